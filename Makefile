@@ -1,0 +1,83 @@
+# Each target installs what it needs, then drives CMake. See docs/development.md.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+# More arguments for CMake, such as -DEBB_WERROR=ON.
+CMAKE_FLAGS ?=
+# Debian's own, for which the test packages are installed.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+# End-to-end tests mostly wait, so more of them run at once than there are cores.
+PYTEST_FLAGS ?= -n 3 --dist loadfile
+# A cluster-autoscaler binary for `make bench` to compare with.
+PEER ?=
+
+packages = @scripts/install-packages.sh
+configure = cmake -G Ninja -S . --log-level=WARNING $(CMAKE_FLAGS)
+# Building takes far longer than running, so: the quicker compiler, unoptimised, line tables only.
+sanitized = -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -g1"
+
+.PHONY: all configured demo test test-programs sanitize threads bench lint install deb clean
+.NOTPARALLEL:
+
+all: configured
+	@cmake --build $(BUILD) --target ebb
+
+configured:
+	$(packages) build
+	@if [ ! -f $(BUILD)/build.ninja ]; then $(configure) -B $(BUILD) -DEBB_TESTS=OFF; \
+	elif [ -n "$(CMAKE_FLAGS)" ]; then $(configure) -B $(BUILD); fi
+
+demo: all
+	@$(BUILD)/ebb simulate
+
+test-programs:
+	$(packages) build test
+	@$(configure) -B $(BUILD) -DEBB_TESTS=ON
+	@cmake --build $(BUILD)
+
+test: test-programs
+	@scripts/install-tools.sh
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $$(nproc)
+	PATH="$(CURDIR)/.tools/bin:$$PATH" EBB="$(abspath $(BUILD))/ebb" \
+	  $(PYTHON) -m pytest -q $(PYTEST_FLAGS)
+
+sanitize:
+	$(packages) build test sanitize
+	@$(configure) -B $(BUILD)-sanitize $(sanitized) -DEBB_SANITIZE=address,undefined
+	@cmake --build $(BUILD)-sanitize --target unit-tests
+	ctest --test-dir $(BUILD)-sanitize --output-on-failure --no-tests=error --parallel $$(nproc) \
+	  --label-regex unit
+
+# The engine, the readers and the API client are what runs on several threads.
+threads:
+	$(packages) build test sanitize
+	@$(configure) -B $(BUILD)-threads $(sanitized) -DEBB_SANITIZE=thread
+	@cmake --build $(BUILD)-threads --target model_test decide_test ingest_test kube_test
+	ctest --test-dir $(BUILD)-threads --output-on-failure --no-tests=error --parallel $$(nproc) \
+	  --tests-regex '^(model|decide|ingest|kube)$$'
+
+bench:
+	$(packages) build test
+	@$(configure) -B $(BUILD) -DEBB_BENCH=ON
+	@cmake --build $(BUILD) --target benchmarks
+	@scripts/install-tools.sh
+	$(PYTHON) bench/offline.py $(BUILD)
+	PATH="$(CURDIR)/.tools/bin:$$PATH" PYTHONPATH=tests/e2e \
+	  $(PYTHON) bench/live.py $(BUILD) $(if $(PEER),--peer "$(PEER)")
+
+lint: test-programs
+	$(packages) lint
+	@scripts/lint.sh
+	@scripts/tidy.sh $(BUILD)
+
+install: configured
+	@cmake --build $(BUILD) --target installed-files
+	@cmake --install $(BUILD) --prefix "$(PREFIX)" --strip
+
+deb: configured
+	$(packages) deb
+	@cmake --build $(BUILD) --target installed-files
+	@cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-threads

@@ -1,0 +1,40 @@
+# Libraries that several rooms share. One that a single room needs is found in that room.
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1)
+
+# Programs that link mimalloc read a large dump a tenth faster. A sanitizer has its own allocator.
+find_library(EBB_MIMALLOC mimalloc)
+if(EBB_MIMALLOC AND NOT EBB_SANITIZE)
+  set(EBB_ALLOCATOR ${EBB_MIMALLOC})
+endif()
+
+if(EBB_TESTS)
+  find_package(GTest REQUIRED)
+endif()
+
+# Sets `out` to the libraries named after it: as archives for those that match `pattern`, if
+# EBB_STATIC_GRPC is on and all of them have one. gRPC is some fifty shared libraries, and loading
+# them took more than half of every command's start.
+function(ebb_static_where_possible out pattern)
+  set(names ${ARGN})
+  list(REMOVE_DUPLICATES names)
+  set(${out} ${names} PARENT_SCOPE)
+  set(archives ${names})
+  list(FILTER archives INCLUDE REGEX "${pattern}")
+  list(FILTER names EXCLUDE REGEX "${pattern}")
+  set(paths "")
+  foreach(name IN LISTS archives)
+    unset(path)
+    find_library(path lib${name}.a NO_CACHE)
+    if(NOT path OR NOT EBB_STATIC_GRPC OR NOT LINUX)
+      return()
+    endif()
+    list(APPEND paths ${path})
+  endforeach()
+  set(${out} -Wl,--start-group ${paths} -Wl,--end-group ${names} PARENT_SCOPE)
+endfunction()

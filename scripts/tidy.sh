@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Runs clang-tidy on a finished build's units, a whole room at a time: tidy.sh BUILD [PATTERN]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+build=${1:?usage: tidy.sh BUILD [PATTERN]}
+echo "-- clang-tidy"
+# Units lie in the build folder, which may be anywhere, so the configuration is named outright.
+sed -n 's/^ *"file": "\(.*\)",\{0,1\}$/\1/p' "$build/compile_commands.json" |
+  grep -v '\.pb\.cc$' | grep -E "${2:-.}" | sort -u |
+  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-19 -p "$build" --quiet --config-file=.clang-tidy \
+    --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-error --extra-arg=-Qunused-arguments \
+    --extra-arg=-fno-caret-diagnostics
