@@ -1,0 +1,1 @@
+ebb_room(model LIBS fmt::fmt tl::expected Threads::Threads)

@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "model/cluster.h"
+#include "model/well_known.h"
+
+namespace ebb {
+namespace {
+
+/// The start of a namespace and name, as numbers that sort like the text.
+using SortKey = std::array<std::uint64_t, 5>;
+
+SortKey SortKeyOf(const ObjectKey& key) {
+  std::array<unsigned char, sizeof(SortKey)> text{};
+  auto* start = reinterpret_cast<char*>(text.data());
+  const std::size_t name_at = key.ns.view().copy(start, text.size() - 1) + 1;
+  if (name_at > key.ns.view().size()) key.name.view().copy(start + name_at, text.size() - name_at);
+  SortKey words{};
+  for (std::size_t at = 0; at < text.size(); ++at) words[at / 8] = words[at / 8] << 8U | text[at];
+  return words;
+}
+
+}  // namespace
+
+const Host* Cluster::FindHost(const Symbol& name) const {
+  const auto found = hosts_.find(name);
+  return found == hosts_.end() ? nullptr : &found->second;
+}
+
+NodePtr Cluster::FindNode(const Symbol& name) const { return Lookup(hosts_, name).node; }
+
+std::span<const PodPtr> Cluster::PodsOn(const Symbol& node) const {
+  return Lookup(hosts_, node).pods;
+}
+
+std::vector<const Host*> Cluster::Hosts() const {
+  std::vector<const Host*> hosts;
+  hosts.reserve(hosts_.size());
+  for (const auto& [name, host] : hosts_) {
+    if (host.node) hosts.push_back(&host);
+  }
+  std::ranges::sort(hosts, {}, [](const Host* host) { return host->node->name.view(); });
+  return hosts;
+}
+
+std::vector<NodePtr> Cluster::Nodes() const {
+  std::vector<NodePtr> nodes;
+  nodes.reserve(hosts_.size());
+  for (const Host* host : Hosts()) nodes.push_back(host->node);
+  return nodes;
+}
+
+std::vector<PodPtr> Cluster::PendingPods() const {
+  // Sorting the pods themselves would follow four pointers for each comparison.
+  std::vector<std::pair<SortKey, const PodPtr*>> keyed;
+  keyed.reserve(pending_.size());
+  for (const auto& [key, pod] : pending_) keyed.emplace_back(SortKeyOf(key), &pod);
+  std::ranges::sort(keyed, [](const auto& a, const auto& b) {
+    return a.first != b.first ? a.first < b.first : (*a.second)->key < (*b.second)->key;
+  });
+  std::vector<PodPtr> pods;
+  pods.reserve(keyed.size());
+  for (const auto& [key, pod] : keyed) pods.push_back(*pod);
+  return pods;
+}
+
+std::vector<Object> Cluster::Objects(Kind kind) const {
+  std::vector<std::pair<ObjectKey, Object>> keyed;
+  const auto collect = [&](const auto& map) {
+    for (const auto& [key, pointer] : map) {
+      const Object object = pointer;
+      if (KindOf(object) == kind) {
+        keyed.emplace_back(KeyOf(object), object);
+      } else if constexpr (!requires { pointer->strategy; }) {
+        return;  // Only workloads mix kinds in one map.
+      }
+    }
+  };
+  if (kind == Kind::kNode) {
+    const std::vector<NodePtr> nodes = Nodes();
+    return {nodes.begin(), nodes.end()};
+  }
+  std::apply([&](const auto&... maps) { (collect(maps), ...); },
+             std::tie(pods_, workloads_, budgets_, scalers_, claims_, config_maps_, capacities_,
+                      namespaces_, volumes_, classes_, csi_nodes_, csi_drivers_));
+  std::ranges::sort(keyed, {}, &std::pair<ObjectKey, Object>::first);
+  std::vector<Object> objects;
+  objects.reserve(keyed.size());
+  for (auto& [key, object] : keyed) objects.push_back(std::move(object));
+  return objects;
+}
+
+std::vector<BudgetPtr> Cluster::BudgetsSelecting(const Pod& pod) const {
+  std::vector<BudgetPtr> selecting;
+  const auto in_namespace = budgets_by_label_.find(pod.key.ns);
+  if (in_namespace == budgets_by_label_.end()) return selecting;
+  const auto collect = [&](const Label& label) {
+    for (const BudgetPtr& budget : Lookup(in_namespace->second, label)) {
+      if (budget->Selects(pod)) selecting.push_back(budget);
+    }
+  };
+  collect({});
+  for (const Label& label : pod.labels) collect(label);
+  std::ranges::sort(selecting, {}, &Budget::key);
+  selecting.erase(std::ranges::unique(selecting).begin(), selecting.end());
+  return selecting;
+}
+
+ObjectRef Cluster::WorkloadOf(const Pod& pod) const {
+  if (pod.controller.empty() || pod.IsMirror()) return {known::kPod, pod.key};
+  ObjectRef controller{pod.controller.kind, {pod.key.ns, pod.controller.name}};
+  if (const WorkloadPtr& workload = Lookup(workloads_, controller)) {
+    const Owner& owner = workload->owner;
+    const bool generated = controller.kind == known::kReplicaSet
+                               ? !owner.empty()
+                               : controller.kind == known::kJob && owner.kind == "CronJob";
+    return generated ? ObjectRef{owner.kind, {pod.key.ns, owner.name}} : controller;
+  }
+  // Where ReplicaSets were not saved, the name still tells which Deployment made this one.
+  const std::string_view hash = pod.labels.Get(known::kPodTemplateHash).view();
+  const std::string_view name = pod.controller.name.view();
+  if (controller.kind == known::kReplicaSet && !Lists(Kind::kReplicaSet) && !hash.empty() &&
+      name.size() > hash.size() + 1 && name.ends_with(hash)) {
+    return {known::kDeployment, {pod.key.ns, name.substr(0, name.size() - hash.size() - 1)}};
+  }
+  return controller;
+}
+
+const NodeGroup* Cluster::FindGroup(const Symbol& name) const {
+  const auto found = std::ranges::lower_bound(groups_, name, {}, &NodeGroup::name);
+  return found != groups_.end() && found->name == name ? &*found : nullptr;
+}
+
+const NodeGroup* Cluster::GroupOf(const Symbol& node) const {
+  const auto found = group_of_node_.find(node);
+  return found == group_of_node_.end() ? nullptr : &groups_[found->second];
+}
+
+}  // namespace ebb

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "model/disruption_window.h"
+#include "model/evidence.h"
+#include "model/node.h"
+#include "model/resources.h"
+
+/// What goes further than cluster-autoscaler: its settings, its part of a plan, and its memory.
+namespace ebb {
+
+/// Room that a group keeps unrequested, summed over its nodes: in nodes, or in resources.
+struct SpareCapacity {
+  double nodes = 0;
+  Resources resources;
+
+  bool operator==(const SpareCapacity&) const = default;
+};
+
+/// The defaults turn nothing on.
+struct DisruptionPolicy {
+  /// The share of the replaced nodes' price that a replacement must save.
+  double min_saving = 0.1;
+  bool surge = false;
+  /// How long a drain waits for a successor to become ready.
+  Duration surge_timeout = std::chrono::minutes(10);
+  /// A node is closed for protected jobs that are younger than this. 0: for none.
+  Duration job_wait{0};
+  /// Drains start only within one of these. Empty: at any time.
+  std::vector<DisruptionWindow> windows;
+  /// For each workload. 0 is unlimited.
+  std::int32_t max_evictions_per_hour = 0;
+  std::map<Symbol, SpareCapacity> spare;
+
+  bool operator==(const DisruptionPolicy&) const = default;
+};
+
+struct Purchase {
+  Symbol group;
+  std::int32_t nodes = 0;
+
+  bool operator==(const Purchase&) const = default;
+};
+
+/// Nodes that go together, and those that are bought to make room for their pods.
+struct ConsolidationStep {
+  /// In the order in which they are drained.
+  std::vector<Symbol> nodes;
+  /// Empty where the nodes that stay have the room.
+  std::vector<Purchase> purchases;
+  /// Of `nodes` and of `purchases`: per hour, or by size where the plan is not `priced`.
+  double cost_before = 0;
+  double cost_after = 0;
+  std::int32_t evictions = 0;
+};
+
+struct SpareStanding {
+  Symbol group;
+  /// The nodes that its pods and its spare room come to, and those that it has or awaits.
+  std::int32_t needed = 0;
+  std::int32_t size = 0;
+};
+
+/// A replacement whose new nodes have been asked for.
+struct Replacement {
+  /// Those that are not drained yet, in order.
+  std::vector<Symbol> nodes;
+  /// Where the new nodes were bought.
+  std::vector<Symbol> groups;
+  /// Since when they have been there, and no drain could start.
+  std::optional<Time> stalled_since;
+
+  bool operator==(const Replacement&) const = default;
+};
+
+/// Keeps a node whose replacement failed from being tried again at once.
+struct Respite {
+  Time until;
+  Duration length{0};
+
+  bool operator==(const Respite&) const = default;
+};
+
+/// What one decision hands on to the next.
+struct ReplacementBooks {
+  std::optional<Time> last_search;
+  /// Their unneeded timers run because a search found cheaper nodes for their pods.
+  std::set<Symbol> proposed;
+  std::optional<Replacement> in_flight;
+  std::map<Symbol, Respite> respites;
+};
+
+struct ConsolidationPlan {
+  /// Costs are prices. Otherwise no group has one, and smaller is cheaper.
+  bool priced = false;
+
+  // With `Scope::floors`: what would happen, timers aside.
+  std::vector<ConsolidationStep> steps;
+  /// Pods whose successor would start before their eviction, sorted by name.
+  std::vector<PodPtr> surges;
+  /// Nodes that would take no new pod, and go once their jobs have finished.
+  std::vector<Symbol> finishing;
+  /// Drains that the cap on evictions forbids, each with its node.
+  std::vector<std::pair<Symbol, Blocker>> capped;
+
+  /// Unset without windows.
+  std::optional<WindowStanding> window;
+  std::vector<SpareStanding> spare;
+
+  // With `Scope::actions`.
+  /// The replacement that this plan's scale-ups begin.
+  std::optional<ConsolidationStep> begun;
+  ReplacementBooks books;
+  /// Nodes to close to new pods, and closed ones to open again.
+  std::vector<NodePtr> close;
+  std::vector<NodePtr> reopen;
+};
+
+struct ConsolidationHistory {
+  ReplacementBooks books;
+  /// The last hour's, oldest first. Kept only under a cap.
+  std::map<ObjectRef, std::vector<Time>> evictions;
+};
+
+/// The taint of a node that waits for its jobs.
+inline const Symbol kFinishingTaint = "ebb.dev/finishing-jobs";
+
+}  // namespace ebb

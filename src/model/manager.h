@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "model/cluster.h"
+
+namespace ebb {
+
+/// What writes an object, and so will overwrite an edit that is made anywhere else.
+struct Manager {
+  enum class Tool : std::uint8_t {
+    kNone,
+    kHelm,        ///< `name`: the release.
+    kArgoCd,      ///< `name`: the application.
+    kFlux,        ///< `kind` and `name`: the Kustomization or HelmRelease.
+    kAddon,       ///< `name`: the service, if known: `AKS`, `GKE`, `EKS`, `kOps`, `k3s`.
+    kKubeadm,     ///< It rewrites CoreDNS on every upgrade.
+    kProfile,     ///< `name`: the Kubeflow Profile.
+    kOperator,    ///< `kind` and `name`: the object that it is generated from.
+    kAutoscaler,  ///< For a flag: `name` is the autoscaler's Deployment, as `namespace/name`.
+    kService,     ///< For a flag or a group: `name` is `AKS` or `GKE`.
+  };
+  Tool tool = Tool::kNone;
+  Symbol kind;
+  Symbol name;
+
+  [[nodiscard]] bool empty() const { return tool == Tool::kNone; }
+  auto operator<=>(const Manager&) const = default;
+};
+
+/// Follows owners upwards, so a pod has its workload's manager.
+Manager ManagerOf(const Cluster& cluster, const Object& object);
+
+/// Where the autoscaler's flags are set.
+Manager ManagerOfFlags(const Cluster& cluster);
+
+}  // namespace ebb

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/labels.h"
+#include "model/resources.h"
+#include "model/taint.h"
+#include "model/time.h"
+
+namespace ebb {
+
+struct NodeCondition {
+  Symbol type;
+  /// `True`, `False` or `Unknown`.
+  Symbol status;
+  Symbol reason;
+  /// `lastTransitionTime`.
+  Time since;
+
+  bool operator==(const NodeCondition&) const = default;
+};
+
+struct Node {
+  Symbol name;
+  std::string uid;
+  std::string resource_version;
+  Labels labels;
+  Labels annotations;
+  Time created;
+  std::optional<Time> deleted;
+
+  std::string provider_id;
+  std::vector<Taint> taints;
+  bool unschedulable = false;
+
+  Resources capacity;
+  Resources allocatable;
+  std::vector<NodeCondition> conditions;
+  Symbol kubelet_version;
+  /// `status.volumesAttached`, by name.
+  std::vector<Symbol> attached_volumes;
+
+  [[nodiscard]] const Taint* FindTaint(const Symbol& key) const;
+  [[nodiscard]] const NodeCondition* FindCondition(const Symbol& type) const;
+  /// By its conditions and their taints. A cordon does not make a node unready.
+  [[nodiscard]] bool IsReady() const;
+  [[nodiscard]] bool IsControlPlane() const;
+  /// The time in the value of one of cluster-autoscaler's taints.
+  [[nodiscard]] std::optional<Time> TaintedAt(const Symbol& key) const;
+
+  bool operator==(const Node&) const = default;
+};
+
+using NodePtr = std::shared_ptr<const Node>;
+
+}  // namespace ebb

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/node.h"
+#include "model/pod.h"
+#include "model/time.h"
+
+namespace ebb {
+
+/// A group's own values for flags. An unset one keeps the flag's.
+struct GroupOptions {
+  std::optional<double> utilization_threshold;
+  std::optional<double> gpu_utilization_threshold;
+  std::optional<Duration> unneeded_time;
+  std::optional<Duration> unready_time;
+  std::optional<Duration> max_provision_time;
+  std::optional<Duration> max_startup_time;
+  std::optional<bool> ignore_daemonsets_utilization;
+  /// The group is either empty or at its maximum.
+  bool zero_or_max = false;
+
+  bool operator==(const GroupOptions&) const = default;
+};
+
+enum class InstanceState : std::uint8_t { kRunning, kCreating, kDeleting };
+
+/// A machine as the provider lists it.
+struct Instance {
+  /// Equals its node's `providerID`.
+  std::string id;
+  InstanceState state = InstanceState::kRunning;
+  /// Empty unless creating it failed.
+  std::string error_code;
+  std::string error_message;
+  bool out_of_capacity = false;
+
+  bool operator==(const Instance&) const = default;
+};
+
+enum class TemplateSource : std::uint8_t { kLiveNode, kRemembered, kProvider, kUnhealthyNode };
+
+/// What a new node of a group will look like.
+struct NodeTemplate {
+  NodePtr node;
+  /// The DaemonSet and mirror pods that it will run.
+  std::vector<PodPtr> pods;
+  TemplateSource source = TemplateSource::kProvider;
+  /// The real node that it was taken from, and when.
+  Symbol learned_from;
+  Time learned_at;
+  /// The provider's own template at that time. If that has changed since, it wins.
+  NodePtr definition;
+};
+
+struct NodeGroup {
+  Symbol name;
+  /// False for a pool that only labels reveal, or that another autoscaler manages.
+  bool autoscaled = true;
+  /// Who manages it instead, such as `Karpenter`.
+  Symbol managed_by;
+  /// Unset when unknown: the minimum is then taken as 0, and there is no maximum.
+  std::optional<std::int32_t> min;
+  std::optional<std::int32_t> max;
+  /// The provider's own limits, where flags gave the ones above. The stricter apply.
+  std::optional<std::int32_t> provider_min;
+  std::optional<std::int32_t> provider_max;
+  /// The size that the provider aims at. Unset: the number of nodes.
+  std::optional<std::int32_t> target;
+
+  std::vector<Symbol> nodes;
+  /// Unset where no provider is asked.
+  std::optional<std::vector<Instance>> instances;
+  /// The provider's template, with any mirror pods. `decide` adds the DaemonSets.
+  NodePtr template_node;
+  std::vector<PodPtr> template_pods;
+  GroupOptions options;
+  /// Per node and hour.
+  std::optional<double> price;
+  /// The provider is replacing its machines, so none may be removed.
+  bool rolling_out = false;
+
+  [[nodiscard]] std::int32_t Minimum() const {
+    return std::max(min.value_or(0), provider_min.value_or(0));
+  }
+  [[nodiscard]] std::int32_t Maximum() const {
+    return std::min(max.value_or(INT32_MAX), provider_max.value_or(INT32_MAX));
+  }
+  [[nodiscard]] std::int32_t Target() const {
+    return target.value_or(static_cast<std::int32_t>(nodes.size()));
+  }
+};
+
+}  // namespace ebb

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace ebb {
+
+/// Why a node stays. Where cluster-autoscaler has a constant for it, the name is the same.
+enum class Reason : std::uint8_t {
+  kNone,
+  // Of the cluster.
+  kClusterUnhealthy,
+  kScaleDownDisabled,
+  kHealingHalted,
+  // Of the node.
+  kNodeStarting,
+  kNotAutoscaled,
+  kNodeGroupMinSizeReached,
+  kNodeGroupRollingOut,
+  kKeepsSpareCapacity,
+  kCurrentlyBeingDeleted,
+  kScaleDownDisabledAnnotation,
+  kUnexpectedError,
+  kScaleDownUnreadyDisabled,
+  kNotUnderutilized,
+  kBlockedByPod,
+  kMinimalResourceLimitExceeded,
+  kAtomicScaleDownFailed,
+  // Of a pod; the node's reason is then kBlockedByPod.
+  kControllerNotFound,
+  kMinReplicasReached,
+  kNotReplicated,
+  kUnmovableKubeSystemPod,
+  kNotSafeToEvictAnnotation,
+  kLocalStorageRequested,
+  kPodReturnsToNode,
+  kNotEnoughPdb,
+  // Of a pod, and the node's reason too.
+  kUnsupportedConstraint,
+  kNoPlaceToMovePods,
+  kBlockedByOnCompletionPod,
+  // Of a removable node that is not removed yet.
+  kNotUnneededLongEnough,
+  kNotUnreadyLongEnough,
+  kScaleDownInCooldown,
+  kTooManyRemovals,
+  kOutsideDisruptionWindow,
+  kEvictionCapReached,
+  kAwaitingReplacement,
+  kOtherRemovalsFirst,
+};
+
+/// `NotUnderutilized` and so on; empty for `kNone`.
+std::string_view NameOf(Reason reason);
+std::optional<Reason> ReasonNamed(std::string_view name);
+std::span<const Reason> AllReasons();
+/// One of cluster-autoscaler's `BlockingPodReason` constants.
+bool IsDrainRule(Reason reason);
+
+/// What does not change a verdict, but will go wrong or misleads.
+enum class HazardReason : std::uint8_t {
+  kEvictionWillBeRefused,      ///< The rules let a pod go, but its budget is spent.
+  kOverlappingBudgets,         ///< Two budgets select a pod, so every eviction fails.
+  kIneffectiveAnnotation,      ///< Misspelt, misplaced, or unknown to this version.
+  kGracePeriodCapped,          ///< The pod gets less time to stop than it asks for.
+  kProtectionIgnored,          ///< Age lifts a system pod's other protections.
+  kStatefulPodEvicted,         ///< A StatefulSet pod goes because of a blanket annotation.
+  kMemoryVolumeBlocks,         ///< Only this version counts a memory volume as local storage.
+  kZeroThresholdKeepsEmpty,    ///< Only this version keeps an empty node at threshold 0.
+  kSpreadPendingUntilRemoval,  ///< A moved pod cannot start until the drained node is gone.
+  kUnhealthyPodHeld,           ///< The API would evict this unready pod; this version will not.
+};
+
+std::string_view NameOf(HazardReason reason);
+std::optional<HazardReason> HazardNamed(std::string_view name);
+
+}  // namespace ebb

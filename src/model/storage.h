@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "model/labels.h"
+#include "model/object_ref.h"
+#include "model/selector.h"
+
+namespace ebb {
+
+/// A PersistentVolumeClaim.
+struct Claim {
+  ObjectKey key;
+  Symbol volume;
+  /// Has the annotation `pv.kubernetes.io/bind-completed`.
+  bool bind_completed = false;
+  /// `Lost`, or being deleted.
+  bool unusable = false;
+  Symbol storage_class;
+  /// The annotation `volume.kubernetes.io/selected-node`.
+  Symbol selected_node;
+  std::vector<Symbol> access_modes;
+  bool block_mode = false;
+  std::int64_t bytes = 0;
+  std::optional<Selector> selector;
+
+  bool operator==(const Claim&) const = default;
+};
+
+/// A PersistentVolume.
+struct Volume {
+  Symbol name;
+  Labels labels;
+  std::optional<NodeSelector> node_affinity;
+  /// The CSI driver that attaches it; for an in-tree volume, the driver that it migrates to.
+  Symbol driver;
+  Symbol storage_class;
+  /// `claimRef`.
+  ObjectKey claim;
+  /// In phase `Available`, and not being deleted.
+  bool available = false;
+  std::vector<Symbol> access_modes;
+  bool block_mode = false;
+  std::int64_t bytes = 0;
+
+  bool operator==(const Volume&) const = default;
+};
+
+struct StorageClass {
+  Symbol name;
+  Symbol provisioner;
+  bool waits_for_consumer = false;
+  std::optional<NodeSelector> allowed_topologies;
+
+  bool operator==(const StorageClass&) const = default;
+};
+
+struct CsiNode {
+  Symbol name;
+  /// The drivers that state a limit, with that limit.
+  std::vector<std::pair<Symbol, std::int32_t>> attach_limits;
+
+  bool operator==(const CsiNode&) const = default;
+};
+
+struct CsiDriver {
+  Symbol name;
+  bool tracks_capacity = false;
+
+  bool operator==(const CsiDriver&) const = default;
+};
+
+/// A CSIStorageCapacity.
+struct StorageCapacity {
+  ObjectKey key;
+  Symbol storage_class;
+  std::optional<Selector> topology;
+  /// `maximumVolumeSize`, else `capacity`.
+  std::int64_t bytes = 0;
+
+  bool operator==(const StorageCapacity&) const = default;
+};
+
+using ClaimPtr = std::shared_ptr<const Claim>;
+using VolumePtr = std::shared_ptr<const Volume>;
+using StorageClassPtr = std::shared_ptr<const StorageClass>;
+using CsiNodePtr = std::shared_ptr<const CsiNode>;
+using CsiDriverPtr = std::shared_ptr<const CsiDriver>;
+using StorageCapacityPtr = std::shared_ptr<const StorageCapacity>;
+
+}  // namespace ebb

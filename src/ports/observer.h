@@ -1,0 +1,50 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "model/cluster.h"
+#include "model/history.h"
+#include "model/plan.h"
+#include "model/policy.h"
+#include "ports/happening.h"
+
+namespace ebb::ports {
+
+/// A plan with all that it was made from. The references last only for the call.
+struct Decision {
+  const Plan& plan;
+  const Cluster& cluster;
+  const Policy& policy;
+  const History& history;
+  Duration took{0};
+};
+
+/// Is told what the controller decides and does, on the loop's thread. It must not block.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  /// Only the leader decides, and only when something has changed or a timer is due.
+  virtual void Decided(const Decision& decision) = 0;
+  virtual void Happened(Time at, const Happening& happening) = 0;
+};
+
+/// Tells several observers, in order.
+class Observers final : public Observer {
+ public:
+  explicit Observers(std::vector<Observer*> observers = {}) : observers_(std::move(observers)) {}
+
+  void Add(Observer& observer) { observers_.push_back(&observer); }
+  void Decided(const Decision& decision) override {
+    for (Observer* observer : observers_) observer->Decided(decision);
+  }
+  void Happened(Time at, const Happening& happening) override {
+    for (Observer* observer : observers_) observer->Happened(at, happening);
+  }
+
+ private:
+  std::vector<Observer*> observers_;
+};
+
+}  // namespace ebb::ports
