@@ -1,0 +1,130 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "fit/census.h"
+#include "fit/node_table.h"
+#include "fit/room.h"
+#include "model/cluster.h"
+
+namespace ebb::fit {
+
+/// A cluster laid out for placing pods, on which moves can be tried and undone.
+/// It fills caches as it is read, so each thread needs its own.
+class Overlay {
+ public:
+  /// Finished pods, and those with a priority below `expendable_cutoff`, take no room.
+  Overlay(const Cluster& cluster, std::int32_t expendable_cutoff);
+  Overlay(const Overlay&) = delete;
+  Overlay& operator=(const Overlay&) = delete;
+  ~Overlay() = default;
+
+  /// What has changed since the overlay last followed its cluster.
+  struct Changes {
+    /// Nodes whose pods changed, or whose own fields did.
+    NodeSet nodes;
+    /// Nodes with a pod whose affinity or spread counts a pod that changed.
+    NodeSet watchers;
+  };
+
+  /// Catches up with the cluster, or with a copy of it. Returns nothing if a new overlay is
+  /// needed: the layout changed, or this one has gathered too much that is dead.
+  /// `hosts` is `cluster.Hosts()`. No trial may be open.
+  std::optional<Changes> Follow(const Cluster& cluster, std::span<const Host* const> hosts);
+
+  [[nodiscard]] const Cluster& cluster() const { return *cluster_; }
+  [[nodiscard]] const NodeTable& nodes() const { return nodes_; }
+  /// Whether some pod keeps others away by the labels of their namespace.
+  [[nodiscard]] bool repels_by_namespace() const { return census_.repels_by_namespace(); }
+  /// In no particular order.
+  [[nodiscard]] const std::vector<Resident*>& ResidentsOf(NodeIndex node) const {
+    return residents_[node];
+  }
+  /// Starts to fetch all that moving a node's pods will read.
+  void Prefetch(NodeIndex node) const;
+  /// The real nodes that a pod's selector, affinity and tolerations allow.
+  const Reach& ReachOf(const Resident& resident) {
+    census_.Prepare(*resident.cohort);
+    return *resident.cohort->reach;
+  }
+
+  // Each of these is undone when the innermost `Trial` ends.
+
+  /// Brings in a pod, on no node.
+  Resident& Admit(PodPtr pod);
+  void Lift(Resident& resident);
+  void Put(Resident& resident, NodeIndex node);
+  /// `kTainted` and `kGone` also lift every pod.
+  void SetPresence(NodeIndex node, Presence presence);
+  /// Adds a copy of a template, with the pods that every such node runs. It has the attach limits
+  /// of the real node whose name the template bears, if any.
+  NodeIndex AddNode(const NodePtr& node_template, std::span<const PodPtr> pods);
+
+  /// Undoes, when it ends, all that was done since it began.
+  class Trial {
+   public:
+    explicit Trial(Overlay& overlay) : overlay_(overlay), mark_(overlay.log_.size()) {}
+    Trial(const Trial&) = delete;
+    Trial& operator=(const Trial&) = delete;
+    ~Trial() {
+      if (!kept_) overlay_.UndoTo(mark_);
+    }
+    /// Hands the changes on to the enclosing trial.
+    void Keep() { kept_ = true; }
+
+   private:
+    Overlay& overlay_;
+    std::size_t mark_;
+    bool kept_ = false;
+  };
+
+ private:
+  friend class Search;
+
+  struct Step {
+    enum class Action : std::uint8_t { kAdmit, kLift, kPut, kPresence, kAddNode };
+    Action action;
+    Presence before = Presence::kOpen;
+    NodeIndex node = kNoNode;
+    Resident* resident = nullptr;
+  };
+
+  Overlay(const Cluster& cluster, std::int32_t expendable_cutoff,
+          const std::vector<const Host*>& hosts);
+
+  [[nodiscard]] bool TakesRoom(const Pod& pod) const {
+    return !pod.IsFinished() && !pod.IsExpendable(expendable_cutoff_);
+  }
+  Resident& Create(PodPtr pod);
+  void Destroy(Resident& resident);
+  void Arrive(Resident& resident, NodeIndex node);
+  void Leave(Resident& resident);
+  void CountExclusiveClaims(const Pod& pod, std::int32_t change);
+  void UndoTo(std::size_t mark);
+  /// Returns false if a change reaches further than `changes` can tell.
+  bool FollowHost(NodeIndex node, const Host& host, Changes& changes);
+
+  const Cluster* cluster_;
+  std::int32_t expendable_cutoff_;
+  std::uint64_t layout_revision_;
+  NodeTable nodes_;
+  Room room_;
+  Census census_;
+  /// Never shrinks, so that nodes added again reuse the space.
+  std::vector<std::vector<Resident*>> residents_;
+  std::vector<std::uint64_t> host_revisions_;
+  std::deque<Resident> pool_;
+  std::vector<Resident*> spare_;
+  /// Users of each ReadWriteOncePod claim.
+  HashMap<ObjectKey, std::int32_t> exclusive_users_;
+  std::vector<Step> log_;
+  /// The size of the census when the overlay was first followed.
+  std::size_t settled_cohorts_ = 0;
+};
+
+}  // namespace ebb::fit

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "fit/attachments.h"
+#include "fit/miss.h"
+#include "fit/overlay.h"
+#include "fit/volume_filter.h"
+
+namespace ebb::fit {
+
+/// Which of some nodes accept a pod, and why each of the others refuses.
+struct Survey {
+  NodeSet accepting;
+  Refusals refusals;
+};
+
+/// Runs the scheduler's filters for one pod that is on no node. The overlay must not change while
+/// a search lives.
+class Search {
+ public:
+  /// With `after_removal`, a place must also hold once the tainted nodes have left.
+  Search(Overlay& overlay, const Resident& resident, bool after_removal = false);
+
+  /// The first open node of `among` that accepts the pod, looking from `start` and round to just
+  /// before it; or `kNoNode`.
+  NodeIndex First(const NodeSet& among, NodeIndex start = 0);
+  /// The same, without going round.
+  NodeIndex FirstFrom(const NodeSet& among, NodeIndex start);
+  /// Of the first few nodes that `First` would find, the one with the most CPU and memory free.
+  NodeIndex Roomiest(const NodeSet& among, NodeIndex start);
+  bool Accepts(NodeIndex node);
+  /// The first filter that fails, in the scheduler's order.
+  std::optional<Refusal> RefusalBy(NodeIndex node);
+  /// Of real nodes only. Those that are not in `usable` count as cordoned, or as leaving.
+  Survey Over(NodeSet among, const NodeSet& usable);
+
+ private:
+  class Tallier;
+
+  NodeIndex FirstBetween(const NodeSet& among, NodeIndex start, NodeIndex end);
+  NodeIndex FirstInBlock(std::size_t block, std::uint64_t bits);
+  bool RulesAllow(NodeIndex node);
+  /// The filters that come after resources.
+  std::optional<Miss> LateMiss(NodeIndex node);
+  [[nodiscard]] std::optional<Refusal> PinRefusal(const Node& node) const;
+  [[nodiscard]] Refusal Shortage(const Need& need) const;
+  [[nodiscard]] Refusal Explain(const Miss& miss, NodeIndex node) const;
+
+  Overlay& overlay_;
+  const Pod& pod_;
+  Cohort& cohort_;
+  /// Set when no node at all can take the pod.
+  std::optional<Miss> everywhere_;
+  std::optional<VolumeFilter> volumes_;
+  std::vector<Attachment> attachments_;
+  /// Nodes that earlier misses of this search have ruled out.
+  NodeSet ruled_out_;
+  const Node* last_template_ = nullptr;
+  bool last_template_allowed_ = false;
+};
+
+}  // namespace ebb::fit

@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "fit/search.h"
+#include "model/well_known.h"
+
+namespace ebb::fit {
+
+/// Sorts the nodes that remain into reasons.
+class Search::Tallier {
+ public:
+  Tallier(const NodeTable& nodes, NodeSet among) : nodes_(nodes), remaining_(std::move(among)) {}
+
+  [[nodiscard]] const NodeSet& remaining() const { return remaining_; }
+
+  void Refuse(const Refusal& refusal, const NodeSet& refusing) {
+    const NodeSet fresh = remaining_ & refusing;
+    if (fresh.empty()) return;
+    RefusalCount& count = CountOf(refusal);
+    count.nodes += fresh.Count();
+    for (NodeIndex node = fresh.Next(); node != kNoNode && count.examples.size() < kExamples;
+         node = fresh.Next(node + 1)) {
+      count.examples.push_back(nodes_[node]->name);
+    }
+    remaining_ -= fresh;
+  }
+
+  void Refuse(const Refusal& refusal, NodeIndex node) {
+    if (!remaining_.Has(node)) return;
+    RefusalCount& count = CountOf(refusal);
+    ++count.nodes;
+    if (count.examples.size() < kExamples) count.examples.push_back(nodes_[node]->name);
+    remaining_.Remove(node);
+  }
+
+  Survey Finish() && {
+    for (RefusalCount& count : refusals_) std::ranges::sort(count.examples);
+    std::ranges::stable_sort(refusals_, std::greater(), &RefusalCount::nodes);
+    return {std::move(remaining_), std::move(refusals_)};
+  }
+
+ private:
+  static constexpr std::size_t kExamples = 3;
+
+  RefusalCount& CountOf(const Refusal& refusal) {
+    const auto found = std::ranges::find(refusals_, refusal, &RefusalCount::refusal);
+    return found != refusals_.end() ? *found : refusals_.emplace_back(RefusalCount{refusal});
+  }
+
+  const NodeTable& nodes_;
+  NodeSet remaining_;
+  Refusals refusals_;
+};
+
+Refusal Search::Explain(const Miss& miss, NodeIndex node) const {
+  Refusal refusal{.filter = miss.filter, .amount = miss.amount};
+  if (miss.subject != nullptr) refusal.subject = *miss.subject;
+  if (miss.selector != nullptr) refusal.selector = *miss.selector;
+  if (miss.location != nullptr) {
+    refusal.requirement = UnmetRequirement(*miss.location, *overlay_.nodes_[node]);
+  }
+  return refusal;
+}
+
+Refusal Search::Shortage(const Need& need) const {
+  return {Filter::kResource, overlay_.room_.ResourceOf(need), need.amount};
+}
+
+std::optional<Refusal> Search::PinRefusal(const Node& node) const {
+  if (pod_.pinned_node.empty() || pod_.pinned_node == node.name) return std::nullopt;
+  return Refusal{.filter = Filter::kNodeAffinity,
+                 .requirement = Requirement{"metadata.name", Operator::kIn, {pod_.pinned_node}}};
+}
+
+std::optional<Refusal> Search::RefusalBy(NodeIndex node) {
+  const Node& object = *overlay_.nodes_[node];
+  if (everywhere_) return Explain(*everywhere_, node);
+  if (!overlay_.nodes_.open().Has(node)) return Refusal{Filter::kLeaving};
+  if (auto refusal = RulesRefusal(*cohort_.shape->node_rules, object)) return refusal;
+  if (auto refusal = PinRefusal(object)) return refusal;
+  if (auto miss = PortMiss(*cohort_.shape, overlay_.ResidentsOf(node))) return Explain(*miss, node);
+  for (const Need& need : cohort_.needs) {
+    if (!overlay_.room_.Fits(node, {&need, 1})) return Shortage(need);
+  }
+  if (auto miss = LateMiss(node)) return Explain(*miss, node);
+  return std::nullopt;
+}
+
+Survey Search::Over(NodeSet among, const NodeSet& usable) {
+  NodeTable& nodes = overlay_.nodes_;
+  const NodeRules& rules = *cohort_.shape->node_rules;
+  Tallier tallier(nodes, std::move(among) & nodes.real());
+  const NodeSet& remaining = tallier.remaining();
+  // The set is read afresh at each step, since one refusal may settle many nodes.
+  const auto for_each_remaining = [&](const auto& visit) {
+    for (NodeIndex node = remaining.Next(); node != kNoNode; node = remaining.Next(node + 1)) {
+      visit(node);
+    }
+  };
+  if (everywhere_) tallier.Refuse(Explain(*everywhere_, kNoNode), nodes.real());
+  tallier.Refuse({Filter::kLeaving}, nodes.real() - nodes.open());
+  tallier.Refuse({Filter::kUnschedulable}, nodes.cordoned() - usable);
+
+  for (NodeSet barred = remaining - *cohort_.reach->allowed; !barred.empty(); barred &= remaining) {
+    const NodeIndex node = barred.Next();
+    const Refusal refusal = RulesRefusal(rules, *nodes[node]).value_or(Refusal{});
+    tallier.Refuse(refusal, node);
+    tallier.Refuse(refusal, RefusingAlike(refusal, rules, nodes));
+  }
+  (remaining - usable).ForEach([&](NodeIndex node) {
+    const bool leaving = nodes[node]->FindTaint(known::kToBeDeleted) != nullptr;
+    tallier.Refuse(leaving ? Refusal{Filter::kLeaving}
+                           : Refusal{.filter = Filter::kTaint, .taint = Taint{known::kNotReady}},
+                   node);
+  });
+  if (!pod_.pinned_node.empty() || !cohort_.shape->host_ports.empty()) {
+    for_each_remaining([&](NodeIndex node) {
+      if (auto refusal = PinRefusal(*nodes[node])) return tallier.Refuse(*refusal, node);
+      if (auto miss = PortMiss(*cohort_.shape, overlay_.ResidentsOf(node))) {
+        tallier.Refuse(Explain(*miss, node), node);
+      }
+    });
+  }
+  for (const Need& need : cohort_.needs) {
+    NodeSet lacking;
+    for (std::size_t block = remaining.blocks(); block-- > 0;) {
+      const std::uint64_t bits = remaining.Block(block);
+      if (bits != 0)
+        lacking.AddBits(block, bits & ~overlay_.room_.Fitting(block, bits, {&need, 1}));
+    }
+    tallier.Refuse(Shortage(need), lacking);
+  }
+  for_each_remaining([&](NodeIndex node) {
+    const std::optional<Miss> miss = LateMiss(node);
+    if (!miss) return;
+    const Refusal refusal = Explain(*miss, node);
+    tallier.Refuse(refusal, node);
+    if (miss->alike != nullptr) tallier.Refuse(refusal, *miss->alike);
+    if (miss->unlike != nullptr) tallier.Refuse(refusal, nodes.real() - *miss->unlike);
+  });
+  return std::move(tallier).Finish();
+}
+
+}  // namespace ebb::fit

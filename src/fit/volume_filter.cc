@@ -1,0 +1,175 @@
+#include "fit/volume_filter.h"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include "model/well_known.h"
+
+namespace ebb::fit {
+namespace {
+
+/// Each zone label of a volume, with the one that stands in for it on a node that lacks it.
+const std::array<Label, 4>& ZoneKeys() {
+  static const std::array<Label, 4> kKeys = {{{known::kZone, known::kZone},
+                                              {known::kRegion, known::kRegion},
+                                              {known::kBetaZone, known::kZone},
+                                              {known::kBetaRegion, known::kRegion}}};
+  return kKeys;
+}
+
+NodeSelector ZonesOf(const Volume& volume) {
+  NodeTerm term;
+  for (const auto& [key, stable] : ZoneKeys()) {
+    std::string_view rest = volume.labels.Get(key).view();
+    if (rest.empty()) continue;
+    Requirement& requirement = term.labels.emplace_back(Requirement{key, Operator::kIn, {}});
+    for (auto at = rest.find("__"); at != std::string_view::npos; at = rest.find("__")) {
+      requirement.values.emplace_back(rest.substr(0, at));
+      rest.remove_prefix(at + 2);
+    }
+    requirement.values.emplace_back(rest);
+  }
+  return term.labels.empty() ? NodeSelector() : NodeSelector{{std::move(term)}};
+}
+
+bool InZones(const NodeSelector& zones, const Node& node) {
+  const auto& keys = ZoneKeys();
+  if (zones.terms.empty() ||
+      std::ranges::none_of(keys, [&](const Label& key) { return node.labels.Has(key.first); })) {
+    return true;
+  }
+  return std::ranges::all_of(zones.terms[0].labels, [&](const Requirement& requirement) {
+    const Symbol* value = node.labels.Find(requirement.key);
+    if (value == nullptr) {
+      value = node.labels.Find(std::ranges::find(keys, requirement.key, &Label::first)->second);
+    }
+    return requirement.Accepts(value);
+  });
+}
+
+bool Reaches(const std::optional<NodeSelector>& location, const Node& node) {
+  return !location || location->Matches(node.name, node.labels);
+}
+
+/// A volume that is reserved for the claim is the only candidate.
+std::vector<const Volume*> CandidatesFor(const Claim& claim, const Cluster& cluster) {
+  std::vector<const Volume*> reserved;
+  std::vector<const Volume*> free;
+  for (const auto& entry : cluster.volumes()) {
+    const Volume& volume = *entry.second;
+    if (volume.storage_class != claim.storage_class || volume.bytes < claim.bytes ||
+        volume.block_mode != claim.block_mode) {
+      continue;
+    }
+    const auto offered = [&](const Symbol& mode) {
+      return std::ranges::find(volume.access_modes, mode) != volume.access_modes.end();
+    };
+    if (volume.claim == claim.key) {
+      reserved.push_back(&volume);
+    } else if (volume.claim.name.empty() && volume.available &&
+               std::ranges::all_of(claim.access_modes, offered) &&
+               (!claim.selector || claim.selector->Matches(volume.labels))) {
+      free.push_back(&volume);
+    }
+  }
+  std::vector<const Volume*> candidates = reserved.empty() ? std::move(free) : std::move(reserved);
+  std::ranges::sort(candidates, {}, [](const Volume* it) { return std::tie(it->bytes, it->name); });
+  return candidates;
+}
+
+}  // namespace
+
+VolumeFilter::VolumeFilter(const Cluster& cluster, const Pod& pod, NodeTable& nodes)
+    : cluster_(cluster) {
+  for (const ClaimUse& use : pod.claims) {
+    if (!Add(use.claim, Lookup(cluster.claims(), {pod.key.ns, use.claim}).get(), nodes)) {
+      unusable_ = &use.claim;
+      return;
+    }
+  }
+  // The scheduler serves the smallest claim first.
+  std::ranges::stable_sort(waiting_, {}, [](const Waiting& it) { return it.claim->bytes; });
+}
+
+bool VolumeFilter::Add(const Symbol& name, const Claim* claim, NodeTable& nodes) {
+  if (claim == nullptr) return !cluster_.Lists(Kind::kClaim);
+  if (claim->unusable) return false;
+  if (claim->volume.empty()) {
+    const StorageClassPtr& storage = Lookup(cluster_.storage_classes(), claim->storage_class);
+    if (!storage) return !claim->storage_class.empty() && !cluster_.Lists(Kind::kStorageClass);
+    if (!storage->waits_for_consumer) return false;
+    waiting_.push_back({claim, storage.get(), CandidatesFor(*claim, cluster_)});
+    return true;
+  }
+  if (!claim->bind_completed) return false;
+  const VolumePtr& volume = Lookup(cluster_.volumes(), claim->volume);
+  if (!volume) return !cluster_.Lists(Kind::kVolume);
+  Bound& bound = bound_.emplace_back(Bound{.claim = &name, .zones = ZonesOf(*volume)});
+  if (volume->node_affinity) {
+    bound.location = &*volume->node_affinity;
+    bound.reach = &nodes.Matching(*bound.location);
+  }
+  return true;
+}
+
+bool VolumeFilter::CanProvision(const Waiting& waiting, const Node& node) const {
+  const StorageClass& storage = *waiting.storage_class;
+  if (storage.provisioner.empty() || storage.provisioner == "kubernetes.io/no-provisioner" ||
+      !Reaches(storage.allowed_topologies, node)) {
+    return false;
+  }
+  const CsiDriverPtr& driver = Lookup(cluster_.csi_drivers(), storage.provisioner);
+  if (!driver || !driver->tracks_capacity || !cluster_.Lists(Kind::kStorageCapacity)) return true;
+  return std::ranges::any_of(cluster_.capacities(), [&](const auto& entry) {
+    const StorageCapacity& capacity = *entry.second;
+    return capacity.storage_class == storage.name && capacity.bytes >= waiting.claim->bytes &&
+           capacity.topology && capacity.topology->Matches(node.labels);
+  });
+}
+
+std::optional<Miss> VolumeFilter::MissOn(const Node& node) const {
+  for (const Bound& bound : bound_) {
+    if (bound.location != nullptr && !bound.location->Matches(node.name, node.labels)) {
+      return Miss{.filter = Filter::kVolumeAffinity,
+                  .subject = bound.claim,
+                  .location = bound.location,
+                  .unlike = bound.reach};
+    }
+  }
+  std::vector<const Volume*> taken;
+  for (const Waiting& waiting : waiting_) {
+    const Symbol& selected = waiting.claim->selected_node;
+    const auto volume = std::ranges::find_if(waiting.candidates, [&](const Volume* each) {
+      return Reaches(each->node_affinity, node) && std::ranges::find(taken, each) == taken.end();
+    });
+    if (selected.empty() && volume != waiting.candidates.end()) {
+      taken.push_back(*volume);
+    } else if ((!selected.empty() && selected != node.name) || !CanProvision(waiting, node)) {
+      return Miss{Filter::kNoVolume, &waiting.claim->key.name};
+    }
+  }
+  for (const Bound& bound : bound_) {
+    if (!InZones(bound.zones, node)) {
+      return Miss{.filter = Filter::kVolumeZone, .subject = bound.claim, .location = &bound.zones};
+    }
+  }
+  return std::nullopt;
+}
+
+KindSet AssumedStorage(const Cluster& cluster, const Pod& pod) {
+  KindSet assumed;
+  const auto need = [&](Kind kind) {
+    if (!cluster.Lists(kind)) assumed.Add(kind);
+  };
+  for (const ClaimUse& use : pod.claims) {
+    need(Kind::kClaim);
+    need(Kind::kVolume);
+    need(Kind::kCsiNode);
+    const ClaimPtr& claim = Lookup(cluster.claims(), {pod.key.ns, use.claim});
+    if (claim && claim->volume.empty()) need(Kind::kStorageClass);
+  }
+  return assumed;
+}
+
+}  // namespace ebb::fit

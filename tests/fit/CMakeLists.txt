@@ -1,0 +1,1 @@
+ebb_test(fit USES fit sim)
