@@ -1,0 +1,45 @@
+#include "decide/cooldowns.h"
+
+#include <algorithm>
+
+namespace ebb::decide {
+
+std::vector<Cooldown> CooldownsOf(const State& state, const Plan& plan) {
+  using After = Cooldown::After;
+  const Policy& policy = state.policy();
+  const ScaleDownPolicy& down = policy.scale_down;
+  std::vector<Cooldown> cooldowns;
+  const auto add = [&](After after, const Symbol& group, std::optional<Time> start,
+                       Duration length) {
+    if (start && *start + length > state.now())
+      cooldowns.push_back({after, group, *start + length});
+  };
+  for (const auto& [group, history] : state.history().groups) {
+    add(After::kAdd, group, history.last_scale_up, down.delay_after_add);
+    add(After::kDelete, group, history.last_delete, down.delay_after_delete);
+    add(After::kFailure, group, history.last_delete_failure, down.delay_after_failure);
+  }
+  for (const ScaleUp& scale_up : plan.scale_ups) {
+    const Duration loop =
+        policy.rules.scale_up_pauses_scale_down ? policy.scan_interval : Duration(0);
+    add(After::kAdd, scale_up.group, state.now(), std::max(down.delay_after_add, loop));
+  }
+  const auto fits = [](const PendingVerdict& pod) { return pod.outcome == PendingOutcome::kFits; };
+  if (policy.rules.pending_pods_pause_scale_down && std::ranges::any_of(plan.pending, fits)) {
+    add(After::kPendingPods, {}, state.now(), policy.scan_interval);
+  }
+  return cooldowns;
+}
+
+const Cooldown* LongestCooldown(const std::vector<Cooldown>& cooldowns, const Symbol& group,
+                                const ScaleDownPolicy& policy) {
+  const Cooldown* longest = nullptr;
+  for (const Cooldown& cooldown : cooldowns) {
+    const bool applies =
+        !policy.delay_per_group || cooldown.group.empty() || cooldown.group == group;
+    if (applies && (longest == nullptr || cooldown.until > longest->until)) longest = &cooldown;
+  }
+  return longest;
+}
+
+}  // namespace ebb::decide

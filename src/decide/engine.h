@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "model/cluster.h"
+#include "model/history.h"
+#include "model/plan.h"
+#include "model/policy.h"
+
+namespace ebb::decide {
+
+/// Which costly parts of a plan the caller needs. Verdicts on nodes are always there.
+struct Scope {
+  /// Each group's floor.
+  bool floors = false;
+  /// Every existing node that accepts each pending pod.
+  bool fits = false;
+  /// Timers, removals, scale-ups and repairs.
+  bool actions = false;
+  /// False gives up placement on a node that something else holds already. No verdict changes.
+  bool every_cause = true;
+};
+
+inline constexpr Scope kExplain{.floors = true, .fits = true};
+inline constexpr Scope kAct{.actions = true, .every_cause = false};
+
+/// Workloads whose pods no scale-down may evict for a while.
+using Respites = std::map<ObjectRef, Respite>;
+
+/// The arguments of a decision.
+struct Situation {
+  const Cluster& cluster;
+  const Policy& policy;
+  const History& history;
+  Time now;
+  /// Breaks ties between groups.
+  std::uint64_t seed = 0;
+  /// Only the running controller has any.
+  const Respites* respites = nullptr;
+};
+
+/// Whether one removal can go on.
+struct Recheck {
+  std::vector<Blocker> blockers;
+  /// In the order in which to evict.
+  std::vector<Move> moves;
+};
+
+/// The pure function behind every command. It does no I/O and reads no clock. An engine caches
+/// work between calls, for any clusters and policies; the cache never changes a result.
+class Engine {
+ public:
+  explicit Engine(unsigned threads = 1);
+  ~Engine();
+  Engine(Engine&&) noexcept;
+  Engine& operator=(Engine&&) noexcept;
+
+  Plan Decide(const Situation& situation, Scope scope);
+
+  /// Judges only these nodes, each alone and with every cause. Unknown names are left out.
+  std::vector<NodeVerdictPtr> Judge(const Situation& situation, std::span<const Symbol> nodes);
+
+  /// Removes nodes one after another, as for a floor, and returns those that went, in order.
+  /// Only `nodes` are tried; all are if it is empty.
+  std::vector<Removal> RemoveInTurn(const Situation& situation, std::span<const Symbol> nodes);
+
+  /// Judges the pods on a node that is being removed: may each go, and has each a place beside
+  /// those of the other removals in the history? Utilisation, limits and timers are not read.
+  Recheck RecheckRemoval(const Situation& situation, const Symbol& node);
+
+  /// Finds a node for each pod in turn, as after a rollout; the pods are not in the cluster.
+  /// A pod stays on its `node` if it fits there. `to` is empty where no node accepts it.
+  std::vector<Move> Place(const Situation& situation, std::span<const PodPtr> pods);
+
+ private:
+  struct Cache;
+  std::unique_ptr<Cache> cache_;
+};
+
+/// Carries a plan's observations into the history: timers, learned templates, unregistered
+/// machines, and requests that were met. The controller records its own actions.
+void Remember(const Plan& plan, const Cluster& cluster, History& history);
+
+/// Closes a group's request as failed, and starts or lengthens its back-off.
+void RecordFailedScaleUp(const Policy& policy, Time now, std::string error_code,
+                         std::string message, GroupHistory& history);
+
+}  // namespace ebb::decide

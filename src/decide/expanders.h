@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "decide/packing.h"
+
+namespace ebb::decide {
+
+/// One way to grow.
+struct Option {
+  /// Into `State::groups`.
+  std::size_t group = 0;
+  /// Of one new node.
+  const Resources* capacity = nullptr;
+  Estimate estimate;
+};
+
+/// Narrows the options by each of `--expander` in turn; the seed breaks a tie that remains.
+Option ChooseOption(const State& state, std::vector<Option> options);
+
+}  // namespace ebb::decide

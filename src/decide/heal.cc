@@ -1,0 +1,257 @@
+#include "decide/heal.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "decide/budget_ledger.h"
+#include "decide/heal_breaker.h"
+#include "decide/heal_holds.h"
+#include "decide/heal_memory.h"
+#include "decide/heal_purchases.h"
+#include "decide/verdicts.h"
+#include "model/heal_mark.h"
+#include "model/well_known.h"
+
+namespace ebb::decide {
+namespace {
+
+bool IsHeld(const Heal& heal) {
+  return !heal.holds.empty() || (heal.refusal && heal.replacement == Heal::Replacement::kFirst);
+}
+
+/// Takes the listed heals in turn, so that they share room, budgets and limits.
+class HealPlanner {
+ public:
+  HealPlanner(State& state, Growth& growth, Plan& plan)
+      : state_(state),
+        policy_(state.policy().heal),
+        plan_(plan),
+        purchases_(state, growth),
+        ledger_(state),
+        active_in_group_(state.groups.size()),
+        last_drain_(state.history().heal.last_drain.value_or(Time())) {
+    for (const Heal& heal : plan.heals) {
+      const std::optional<HealMark> mark = HealMarkOf(*heal.node);
+      if (mark) last_drain_ = std::max(last_drain_, mark->drain_began.value_or(Time()));
+      if (IsBeingHealed(state, IndexOf(heal))) TakeSlot(heal);
+    }
+    purchases_.RestoreSizes();
+  }
+
+  void PlanInTurn() {
+    for (Heal* heal : InOrder(Heal::Step::kQueued)) Advance(*heal);
+    for (const auto step : {Heal::Step::kConfirming, Heal::Step::kCordon, Heal::Step::kWatching}) {
+      for (Heal* heal : InOrder(step)) Forecast(*heal);
+    }
+  }
+
+  /// With the breaker tripped no machine is deleted, but dead nodes' pods may move to new ones.
+  void Rescue(const Growth& growth, Residents& unhelped) {
+    const std::int32_t size = TotalTarget(plan_);
+    std::int32_t added = std::max(0, size - state_.history().heal.size_at_halt.value_or(size));
+    for (const ScaleUp& scale_up : growth.ScaleUps()) added += scale_up.to - scale_up.from;
+    purchases_.Limit(policy_.rescue_nodes - added);
+    purchases_.BuyFor(unhelped, std::nullopt);
+    for (Heal* heal : InOrder(Heal::Step::kHalted)) {
+      const NodeIndex node = IndexOf(*heal);
+      if (!heal->dead || !state_.nodes[node].status.diagnosis.sick) continue;
+      heal->action = HealAction::kDrain;
+      Forecast(*heal);
+      purchases_.ReserveRoom(node);
+      heal->reserves = true;
+      const auto is_running = [](const Move& move) { return !move.pod->deleted; };
+      if (IsHeld(*heal) || heal->replacement != Heal::Replacement::kNone ||
+          std::ranges::none_of(heal->moves, is_running)) {
+        continue;
+      }
+      if (!state_.nodes[node].status.diagnosis.marked || !heal->node->unschedulable) {
+        heal->step = Heal::Step::kCordon;
+      } else if (!WaitsToRetry(*heal) && !WaitsForSlot(*heal)) {
+        TakeSlot(*heal);
+        StartDrain(*heal);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] NodeIndex IndexOf(const Heal& heal) const {
+    return state_.IndexOf(heal.node->name);
+  }
+
+  /// First cordoned, first served: a heal that has bought its replacement keeps its turn.
+  std::vector<Heal*> InOrder(Heal::Step step) {
+    std::vector<std::pair<Time, Heal*>> ranked;
+    for (Heal& heal : plan_.heals) {
+      if (heal.step != step) continue;
+      ranked.emplace_back(HealMarkOf(*heal.node).value_or(HealMark{.since = kNever}).since, &heal);
+    }
+    std::ranges::sort(ranked);
+    std::vector<Heal*> heals;
+    heals.reserve(ranked.size());
+    for (const auto& [since, heal] : ranked) heals.push_back(heal);
+    return heals;
+  }
+
+  /// What keeps a machine from being deleted, whatever runs on it.
+  void AddNodeHolds(NodeIndex node, Heal& heal) const {
+    const GroupState& group = state_.GroupOf(node);
+    const GroupLimit limit{heal.group, group.target, group.group->min, group.group->provider_min};
+    for (const Blocker& gate : state_.gates) {
+      if (gate.reason == Reason::kClusterUnhealthy) heal.holds.push_back(gate);
+    }
+    if (group.group->rolling_out) {
+      heal.holds.push_back({.reason = Reason::kNodeGroupRollingOut, .evidence = limit});
+    }
+    if (group.group->options.zero_or_max) {
+      heal.holds.push_back({.reason = Reason::kAtomicScaleDownFailed, .evidence = limit});
+    }
+    if (heal.node->annotations.Get(known::kScaleDownDisabled) == known::kTrue) {
+      heal.holds.push_back({.reason = Reason::kScaleDownDisabledAnnotation});
+    }
+  }
+
+  void Forecast(Heal& heal) {
+    if (heal.action == HealAction::kCordon) return;
+    const NodeIndex node = IndexOf(heal);
+    heal.holds = HoldsAmong(FactsOf(state_, node).blockers, *heal.node, policy_,
+                            policy_.action != HealAction::kReplace, state_.now());
+    if (heal.action == HealAction::kReplace) AddNodeHolds(node, heal);
+    if (policy_.draino) {
+      for (const PodPtr& pod : state_.nodes[node].host->pods) {
+        if (auto spared = SparedBy(*policy_.draino, pod)) heal.spared.push_back(std::move(*spared));
+      }
+      std::ranges::sort(heal.spared, {}, [](const SparedPod& it) { return it.pod->key; });
+    }
+    purchases_.Forecast(node, heal);
+  }
+
+  void Advance(Heal& heal) {
+    const NodeIndex node = IndexOf(heal);
+    Forecast(heal);
+    if (IsHeld(heal)) heal.step = Heal::Step::kHeld;
+    const bool stuck = IsHeld(heal) || WaitsToRetry(heal);
+    if (stuck && heal.deadline > state_.now()) Review(heal.deadline);
+    if (stuck && heal.deadline <= state_.now() && !policy_.deadline_evicts) {
+      heal.step = Heal::Step::kGiveUp;
+    } else if (heal.step == Heal::Step::kRetrying) {
+      heal.reserves = true;
+      purchases_.Retire(node, heal);
+    } else if (stuck || WaitsForSlot(heal)) {
+      // A dead node's pods are down already, so they get a place whatever holds the node.
+      heal.reserves = heal.dead && std::ranges::none_of(heal.holds, [](const Blocker& hold) {
+                        return hold.reason == Reason::kClusterUnhealthy;
+                      });
+      if (heal.reserves) purchases_.ReserveRoomWhileHeld(node);
+    } else {
+      TakeSlot(heal);
+      heal.reserves = true;
+      purchases_.Retire(node, heal);
+      if (heal.replacement == Heal::Replacement::kFirst) {
+        heal.step = Heal::Step::kReplacing;
+      } else {
+        StartDrain(heal);
+      }
+    }
+  }
+
+  void StartDrain(Heal& heal) {
+    const NodeIndex node = IndexOf(heal);
+    const BudgetLedger::Charges charges = ledger_.ChargesOf({&node, 1});
+    heal.step = Heal::Step::kPausing;
+    if (state_.now() < last_drain_ + policy_.drain_buffer) {
+      heal.until = Review(last_drain_ + policy_.drain_buffer);
+    } else if (ledger_.Allows(charges)) {
+      ledger_.Charge(charges);
+      last_drain_ = state_.now();
+      heal.step = Heal::Step::kDrain;
+    }
+  }
+
+  bool WaitsToRetry(Heal& heal) {
+    const Time due =
+        Lookup(state_.history().heal.failed_drains, heal.node->name) + policy_.retry_delay;
+    if (state_.now() >= due) return false;
+    heal.step = Heal::Step::kRetrying;
+    heal.until = Review(due);
+    return true;
+  }
+
+  bool WaitsForSlot(Heal& heal) const {
+    const bool group_full =
+        !heal.group.empty() &&
+        active_in_group_[state_.nodes[IndexOf(heal)].group] >= policy_.max_parallel_per_group;
+    if (active_ < policy_.max_parallel && !group_full) return false;
+    heal.step = group_full ? Heal::Step::kGroupQueued : Heal::Step::kQueued;
+    return true;
+  }
+
+  void TakeSlot(const Heal& heal) {
+    ++active_;
+    ++active_in_group_[state_.nodes[IndexOf(heal)].group];
+  }
+
+  Time Review(Time at) {
+    plan_.review_at = std::min(plan_.review_at, at);
+    return at;
+  }
+
+  State& state_;
+  const HealPolicy& policy_;
+  Plan& plan_;
+  HealPurchases purchases_;
+  BudgetLedger ledger_;
+  std::int32_t active_ = 0;
+  std::vector<std::int32_t> active_in_group_;
+  Time last_drain_;
+};
+
+}  // namespace
+
+bool HasHealWork(const State& state, const Plan& plan) {
+  return !plan.heals.empty() || !state.history().heal.sizes.empty();
+}
+
+void PlanHeals(State& state, Growth& growth, Residents& unhelped, Plan& plan) {
+  if (!HasHealWork(state, plan)) return;
+  // Unready nodes are what makes a group unhealthy. Replacing them is the breaker's to stop.
+  growth.IgnoreHealth(true);
+  HealPlanner planner(state, growth, plan);
+  if (TrippedBreaker(state) == nullptr) {
+    planner.PlanInTurn();
+  } else if (state.policy().heal.rescue_nodes > 0 &&
+             state.policy().heal.action == HealAction::kReplace) {
+    planner.Rescue(growth, unhelped);
+  }
+  growth.IgnoreHealth(false);
+}
+
+bool IsLeftToHealing(const State& state, NodeIndex node) {
+  const Diagnosis& diagnosis = state.nodes[node].status.diagnosis;
+  const auto has_failed = [&] {
+    return HealMarkOf(state.nodes[node].node()).value_or(HealMark{}).phase ==
+           HealMark::Phase::kFailed;
+  };
+  return (diagnosis.sick && state.policy().heal.action == HealAction::kReplace && !has_failed()) ||
+         std::ranges::count(state.retiring, node) > 0;
+}
+
+void StartHeals(State& state, Plan& plan) {
+  for (const Heal& heal : plan.heals) {
+    if (heal.reserves) state.retiring.push_back(state.IndexOf(heal.node->name));
+    if (heal.step != Heal::Step::kDrain || heal.action != HealAction::kReplace) continue;
+    plan.removals.push_back({.node = heal.node,
+                             .group = heal.group,
+                             .purpose = Purpose::kHeal,
+                             .moves = heal.moves,
+                             .may_strand = heal.replacement == Heal::Replacement::kAfterwards});
+  }
+  if (TrippedBreaker(state) == nullptr) return;
+  std::erase_if(plan.repairs, [](const Repair& repair) {
+    return repair.action == Repair::Action::kDeleteUnregistered;
+  });
+}
+
+}  // namespace ebb::decide

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "decide/growth.h"
+
+/// Healing's part of a decision, in the order of the calls.
+namespace ebb::decide {
+
+/// Lists the nodes that concern healing, each at the step that its own object and the limits on
+/// cordons put it. Those that may be drained are left at `kQueued`.
+void ListHeals(State& state, Plan& plan);
+
+/// Whether `PlanHeals` has anything to do.
+bool HasHealWork(const State& state, const Plan& plan);
+/// Finds places for the listed nodes' pods, buys replacements, and says which drains start.
+/// `unhelped` are the pending pods for which nothing was bought.
+void PlanHeals(State& state, Growth& growth, Residents& unhelped, Plan& plan);
+
+/// Turns the drains that end in a deletion into removals, and keeps scale-down off the room that
+/// heals count on.
+void StartHeals(State& state, Plan& plan);
+
+/// A node that a heal will remove is not scale-down's to take.
+bool IsLeftToHealing(const State& state, NodeIndex node);
+
+}  // namespace ebb::decide

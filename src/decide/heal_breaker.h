@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+
+#include "decide/state.h"
+
+namespace ebb::decide {
+
+/// The gate that closes when sickness looks like a common fault, which no replacement would cure.
+std::optional<Blocker> BreakerOf(const State& state);
+/// That gate's evidence in this decision; null while it is open.
+const Breaker* TrippedBreaker(const State& state);
+
+/// A sick node that was created during its group's latest heals.
+bool IsSickReplacement(const State& state, NodeIndex node);
+
+/// Its removal is under way, and is not yet the provider's part alone.
+bool IsBeingHealed(const State& state, NodeIndex node);
+
+}  // namespace ebb::decide

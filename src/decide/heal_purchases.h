@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "decide/growth.h"
+
+namespace ebb::decide {
+
+/// Works out what sick nodes need before they can go, and buys it. It keeps no state between
+/// decisions: a node that was bought earlier is an upcoming one, on which the pods find their
+/// place.
+class HealPurchases {
+ public:
+  HealPurchases(State& state, Growth& growth)
+      : state_(state), growth_(growth), overlay_(state.overlay()), taken_(state.groups.size()) {}
+
+  /// Fills in the heal's moves and replacement, and adds what holds it. Changes nothing else.
+  void Forecast(NodeIndex node, Heal& heal);
+  /// Takes the node out, seats its pods, and buys nodes for those that find no place.
+  void ReserveRoom(NodeIndex node);
+  /// Not for a terminating pod: its successor comes only once the node has gone.
+  void ReserveRoomWhileHeld(NodeIndex node);
+  /// Also buys what the group needs to have `heal.size` nodes without it.
+  void Retire(NodeIndex node, const Heal& heal);
+
+  /// Buys for `pods`, from the group `preferred` where that helps.
+  void BuyFor(Residents& pods, std::optional<std::size_t> preferred);
+  /// Brings groups back to their size, after heals that had to delete first.
+  void RestoreSizes();
+  /// From now on, it buys no more than this many nodes.
+  void Limit(std::int32_t nodes) { allowance_ = nodes; }
+
+ private:
+  void ReserveFor(Residents pods, NodeIndex node);
+  Residents TakeOut(NodeIndex node);
+  /// Returns the pods that neither an existing nor an upcoming node takes.
+  Residents Seat(Residents pods, NodeIndex home);
+  void ForecastSize(std::size_t group, Heal& heal) const;
+  void ForecastHomeless(const fit::Resident& pod, NodeIndex home, Heal& heal);
+  /// How many nodes the group would lack of `size` without one more, counting upcoming ones.
+  [[nodiscard]] std::int32_t Shortfall(std::size_t group, std::int32_t size) const;
+  /// Whether some node is on its way into the group or out of it.
+  [[nodiscard]] bool InMotion(std::size_t group) const;
+  [[nodiscard]] std::optional<std::size_t> GroupFor(const fit::Resident& pod,
+                                                    std::optional<std::size_t> preferred);
+  [[nodiscard]] std::optional<std::size_t> OwnGroup(NodeIndex node) const;
+
+  State& state_;
+  Growth& growth_;
+  fit::Overlay& overlay_;
+  /// By group: the nodes that this decision retires.
+  std::vector<std::int32_t> taken_;
+  std::optional<std::int32_t> allowance_;
+};
+
+}  // namespace ebb::decide

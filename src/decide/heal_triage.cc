@@ -1,0 +1,133 @@
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "decide/heal.h"
+#include "decide/heal_breaker.h"
+#include "model/heal_mark.h"
+
+namespace ebb::decide {
+namespace {
+
+using HealStep = Heal::Step;
+
+/// Each relapse soon after a recovery doubles the wait, so a flapping node stays cordoned.
+Time RecoveredAt(const State& state, const Node& node, const HealMark& mark) {
+  constexpr std::int32_t kMostDoublings = 6;
+  const HealPolicy& policy = state.policy().heal;
+  const std::int32_t relapses = Lookup(state.history().heal.recoveries, node.name).count;
+  Duration wait = policy.recovery_time * (1 << std::clamp(relapses, 0, kMostDoublings));
+  if (policy.draino) wait = std::max(wait, mark.condition.duration);
+  const NodeCondition* condition = node.FindCondition(mark.condition.type);
+  return (condition != nullptr ? condition->since : mark.since) + wait;
+}
+
+/// Sets the step, if it still has to wait for `until`.
+bool WaitsUntil(const State& state, Time until, HealStep step, Heal& heal) {
+  if (state.now() >= until) return false;
+  heal.step = step;
+  heal.until = until;
+  return true;
+}
+
+void TriageUnmarked(const State& state, const Diagnosis& diagnosis, Heal& heal) {
+  if (diagnosis.opted_out) {
+    heal.step = HealStep::kOptedOut;
+  } else if (TrippedBreaker(state) != nullptr) {
+    heal.step = HealStep::kHalted;
+  } else if (diagnosis.sick) {
+    heal.step = HealStep::kCordon;
+  } else {
+    heal.step = HealStep::kWatching;
+    heal.until = diagnosis.valid_until;
+  }
+}
+
+void TriageMarked(const State& state, const Diagnosis& diagnosis, const HealMark& mark,
+                  Heal& heal) {
+  const HealPolicy& policy = state.policy().heal;
+  const Node& node = *heal.node;
+  if (policy.deadline > Duration(0)) heal.deadline = mark.since + policy.deadline;
+  if (!diagnosis.looks_sick) {
+    const bool cools = diagnosis.watched && node.unschedulable;
+    if (!cools || !WaitsUntil(state, RecoveredAt(state, node, mark), HealStep::kRecovering, heal)) {
+      heal.step = HealStep::kUncordon;
+    }
+  } else if (!node.unschedulable || !diagnosis.sick || TrippedBreaker(state) != nullptr) {
+    TriageUnmarked(state, diagnosis, heal);
+  } else if (mark.phase == HealMark::Phase::kFailed &&
+             !(policy.draino && node.annotations.Get(kDrainoRetry) == "true")) {
+    heal.step = HealStep::kFailed;
+  } else if (heal.action == HealAction::kCordon ||
+             (heal.action == HealAction::kDrain && mark.phase == HealMark::Phase::kDrained)) {
+    heal.step = HealStep::kDone;
+  } else {
+    // A condition that went and came back starts the delay again.
+    const Time sick_since = std::max(mark.since, heal.since + heal.condition.duration);
+    if (!WaitsUntil(state, sick_since + policy.drain_delay, HealStep::kConfirming, heal)) {
+      heal.step = HealStep::kQueued;
+    }
+  }
+}
+
+Heal Triage(const State& state, NodeIndex node) {
+  const NodeMemo& memo = state.nodes[node];
+  const Diagnosis& diagnosis = memo.status.diagnosis;
+  const HealPolicy& policy = state.policy().heal;
+  const GroupState& group = state.GroupOf(node);
+  const std::optional<HealMark> mark = HealMarkOf(memo.node());
+  Heal heal{
+      .node = memo.host->node,
+      .group = group.standing.group,
+      .condition = diagnosis.condition >= 0 ? policy.conditions[diagnosis.condition]
+                                            : mark.value_or(HealMark{}).condition,
+      .dead = IsDead(memo.node()),
+      .relapse = IsSickReplacement(state, node),
+      .action = group.autoscaled() ? policy.action : std::max(policy.action, HealAction::kDrain)};
+  const NodeCondition* condition = memo.node().FindCondition(heal.condition.type);
+  heal.since = condition != nullptr ? condition->since : state.now();
+
+  if (!mark || (!diagnosis.marked && !memo.node().unschedulable)) {
+    TriageUnmarked(state, diagnosis, heal);
+  } else if (!diagnosis.marked) {
+    heal.step = HealStep::kElsewhere;
+  } else if (memo.leaving || mark->phase == HealMark::Phase::kDraining) {
+    heal.step = HealStep::kDraining;
+    if (mark->phase == HealMark::Phase::kDraining) heal.action = HealAction::kDrain;
+  } else {
+    TriageMarked(state, diagnosis, *mark, heal);
+  }
+  return heal;
+}
+
+/// The nodes that have been sick for longest get the cordons that are left.
+void LimitCordons(const State& state, std::int32_t cordoned, std::vector<Heal>& heals) {
+  std::vector<Heal*> wanted;
+  for (Heal& heal : heals) {
+    if (heal.step == HealStep::kCordon) wanted.push_back(&heal);
+  }
+  std::ranges::stable_sort(wanted, {}, &Heal::since);
+  for (Heal* heal : wanted) {
+    if (cordoned++ >= state.policy().heal.max_cordoned) heal->step = HealStep::kCordonLimit;
+  }
+}
+
+}  // namespace
+
+void ListHeals(State& state, Plan& plan) {
+  std::int32_t cordoned = 0;
+  for (NodeIndex node = 0; node < state.size(); ++node) {
+    const NodeMemo& memo = state.nodes[node];
+    const Diagnosis& diagnosis = memo.status.diagnosis;
+    if (!diagnosis.marked && (diagnosis.condition < 0 || memo.leaving)) continue;
+    plan.review_at = std::min(plan.review_at, plan.heals.emplace_back(Triage(state, node)).until);
+    const bool stays = !memo.leaving || IsBeingHealed(state, node);
+    cordoned += diagnosis.marked && memo.node().unschedulable && stays ? 1 : 0;
+  }
+  LimitCordons(state, cordoned, plan.heals);
+  if (const Breaker* breaker = TrippedBreaker(state)) {
+    plan.review_at = std::min(plan.review_at, breaker->until);
+  }
+}
+
+}  // namespace ebb::decide

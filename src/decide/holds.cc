@@ -1,0 +1,75 @@
+#include "decide/holds.h"
+
+#include <algorithm>
+#include <variant>
+
+#include "model/well_known.h"
+
+namespace ebb::decide {
+namespace {
+
+/// Each drain spends budgets, which would restart the timers of all the nodes that are next. So a
+/// timer outlasts a spent budget while drains go on, and for a while after it was due.
+bool OutlastsSpentBudget(const State& state, NodeIndex node) {
+  const History& history = state.history();
+  const auto timer = history.unneeded_since.find(state.nodes[node].node().name);
+  if (timer == history.unneeded_since.end()) return false;
+  const Duration unneeded_time = state.GroupOf(node).settings.unneeded_time;
+  Time last = timer->second + unneeded_time;
+  for (const auto& [name, group] : history.groups)
+    last = std::max(last, group.last_delete.value_or(last));
+  return !history.removals.empty() ||
+         state.now() < last + std::max(unneeded_time, state.policy().drain.max_eviction_time);
+}
+
+}  // namespace
+
+Time AwaitedUntil(const Blocker& blocker, const Policy& policy) {
+  const Duration wait = policy.disruption.job_wait;
+  if (wait == Duration(0) || !blocker.pod) return {};
+  const Pod& pod = *blocker.pod;
+  const bool ends =
+      pod.controller.kind == known::kJob || pod.shape->restart_policy != RestartPolicy::kAlways;
+  const bool awaited =
+      blocker.reason == Reason::kBlockedByOnCompletionPod || (ends && IsDrainRule(blocker.reason));
+  return awaited ? pod.created + wait : Time();
+}
+
+bool WaitsForJobs(const State& state, NodeIndex node) {
+  return std::ranges::any_of(state.nodes[node].verdict->blockers, [&](const Blocker& blocker) {
+    return state.now() < AwaitedUntil(blocker, state.policy());
+  });
+}
+
+Holds HoldsOf(const State& state, NodeIndex node) {
+  Holds holds;
+  for (const Blocker& blocker : state.nodes[node].verdict->blockers) {
+    const auto* problem = std::get_if<BudgetProblem>(&blocker.evidence);
+    if (blocker.reason == Reason::kBlockedByOnCompletionPod ||
+        state.now() < AwaitedUntil(blocker, state.policy())) {
+      holds.jobs = true;
+    } else if (problem != nullptr && !problem->permanent && OutlastsSpentBudget(state, node)) {
+      holds.budget = true;
+    } else {
+      (blocker.reason == Reason::kNoPlaceToMovePods ? holds.place : holds.other) = true;
+    }
+  }
+  return holds;
+}
+
+bool IsCandidate(const NodeVerdict& verdict) {
+  // On a node that is down, no pod is ever seen to finish.
+  return verdict.removable() || (verdict.reason == Reason::kBlockedByOnCompletionPod &&
+                                 verdict.state == NodeState::kReady);
+}
+
+bool MayBeUnneeded(const State& state, const NodeVerdict& verdict, NodeIndex node) {
+  if (IsCandidate(verdict)) return true;
+  const bool consolidates = state.policy().scale_down.consolidation != Consolidation::kOff;
+  if (verdict.reason != Reason::kBlockedByPod || verdict.state != NodeState::kReady) return false;
+  if (!consolidates && state.policy().disruption.job_wait == Duration(0)) return false;
+  const Holds holds = HoldsOf(state, node);
+  return !holds.other && !holds.place && (consolidates || holds.jobs);
+}
+
+}  // namespace ebb::decide

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "decide/state.h"
+
+namespace ebb::decide {
+
+/// Fills what any plan says of disruption windows and spare capacity.
+void AddStandings(const State& state, Plan& plan);
+
+/// Fills what consolidation, surges, waiting for jobs and the cap would do, timers aside.
+void AddOutlook(State& state, Plan& plan);
+
+}  // namespace ebb::decide

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "model/cluster.h"
+#include "model/policy.h"
+
+namespace ebb::decide {
+
+/// Which pods the drain rules may judge differently, since workloads or budgets have changed.
+struct OwnerChanges {
+  bool all = false;
+  /// The names of controllers.
+  HashSet<Symbol> controllers;
+  /// As they were, and as they are.
+  std::vector<BudgetPtr> budgets;
+
+  [[nodiscard]] bool Touch(const Host& host) const;
+};
+
+/// In a busy cluster some replica count or budget changes between any two decisions, and that
+/// seldom matters to a pod. This finds out when it does.
+class OwnerWatch {
+ public:
+  OwnerChanges Follow(const Cluster& cluster, const Policy& policy);
+
+ private:
+  KindSet listed_;
+  // Each in the order of the cluster's map, which few changes disturb.
+  std::vector<WorkloadPtr> workloads_;
+  std::vector<BudgetPtr> budgets_;
+  std::vector<PodScalerPtr> scalers_;
+};
+
+}  // namespace ebb::decide

@@ -1,0 +1,108 @@
+#include "decide/pending.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "model/well_known.h"
+
+namespace ebb::decide {
+namespace {
+
+bool NamesScheduler(const std::vector<Symbol>& names, const Pod& pod) {
+  static const Symbol kDefault = "default-scheduler";
+  const Symbol& scheduler = pod.shape->scheduler.empty() ? kDefault : pod.shape->scheduler;
+  return std::ranges::find(names, scheduler) != names.end();
+}
+
+}  // namespace
+
+std::optional<PendingOutcome> ExclusionOf(const State& state, const Pod& pod, Time& review_at) {
+  const ScaleUpPolicy& policy = state.policy().scale_up;
+  if (pod.deleted || pod.IsDaemon() ||
+      (!policy.allowed_schedulers.empty() && !NamesScheduler(policy.allowed_schedulers, pod))) {
+    return PendingOutcome::kIgnored;
+  }
+  if (pod.IsExpendable(state.policy().expendable_cutoff)) return PendingOutcome::kExpendable;
+  if (!pod.nominated_node.empty() && state.IndexOf(pod.nominated_node) != kNoNode) {
+    return PendingOutcome::kNominated;
+  }
+  if (pod.scheduler_word == SchedulerWord::kGated ||
+      (pod.scheduler_word == SchedulerWord::kNone &&
+       !NamesScheduler(policy.bypassed_schedulers, pod))) {
+    return PendingOutcome::kNotTried;
+  }
+  Duration delay = policy.new_pod_delay;
+  if (const Symbol* own = pod.annotations.Find(known::kScaleUpDelay)) {
+    delay = std::max(delay, ParseDuration(own->view()).value_or(delay));
+  }
+  // With no delay, a creation time ahead of this clock must not hold the pod back.
+  if (delay <= Duration(0) || state.now() >= pod.created + delay) return std::nullopt;
+  review_at = std::min(review_at, pod.created + delay);
+  return PendingOutcome::kTooYoung;
+}
+
+void SortPending(Residents& pods) {
+  const auto rank = [](const fit::Resident* resident) {
+    const Pod& pod = *resident->pod;
+    const Resources& requests = pod.requests();
+    // One core weighs as much as 4 GiB, as on a general-purpose machine.
+    const std::int64_t size = requests.cpu + requests.memory / (std::int64_t{4} << 20U);
+    return std::tuple(pod.pinned_node.empty(), -std::int64_t{pod.shape->priority.value_or(0)},
+                      !pod.shape->affinity.empty(), requests.others.empty(), -size,
+                      pod.shape.hash() + pod.labels.hash());
+  };
+  std::vector<std::pair<decltype(rank(nullptr)), fit::Resident*>> ranked;
+  ranked.reserve(pods.size());
+  for (fit::Resident* pod : pods) ranked.emplace_back(rank(pod), pod);
+  std::ranges::stable_sort(ranked, {}, [](const auto& entry) -> auto& { return entry.first; });
+  std::ranges::transform(ranked, pods.begin(), [](const auto& entry) { return entry.second; });
+}
+
+Residents AdmitPending(const State& state, fit::Overlay& overlay, std::span<const PodPtr> pods) {
+  Residents admitted;
+  admitted.reserve(pods.size());
+  for (const PodPtr& pod : pods) {
+    const bool seated =
+        !pod->nominated_node.empty() && state.IndexOf(pod->nominated_node) != kNoNode;
+    if (seated || pod->deleted || pod->scheduler_word == SchedulerWord::kGated ||
+        pod->IsExpendable(state.policy().expendable_cutoff)) {
+      continue;
+    }
+    admitted.push_back(&overlay.Admit(pod));
+  }
+  SortPending(admitted);
+  return admitted;
+}
+
+void AddFits(State& state, Plan& plan) {
+  if (plan.pending.empty()) return;
+  fit::Overlay& overlay = state.overlay();
+  const fit::NodeTable& nodes = overlay.nodes();
+  HashMap<const fit::Cohort*, const PendingVerdict*> surveyed;
+  for (PendingVerdict& verdict : plan.pending) {
+    const Pod& pod = *verdict.pod;
+    const fit::Overlay::Trial trial(overlay);
+    const NodeIndex nominated = nodes.IndexOf(pod.nominated_node);
+    if (nominated != kNoNode) {
+      const Residents& seated = overlay.ResidentsOf(nominated);
+      const auto own = std::ranges::find(seated, verdict.pod, &fit::Resident::pod);
+      if (own != seated.end()) overlay.Lift(**own);
+    }
+    const fit::Resident& resident = overlay.Admit(verdict.pod);
+    if (nominated == kNoNode && pod.claims.empty() && pod.pinned_node.empty()) {
+      const auto [twin, fresh] = surveyed.try_emplace(resident.cohort, &verdict);
+      if (!fresh) {
+        verdict.fits = twin->second->fits;
+        verdict.refusals = twin->second->refusals;
+        continue;
+      }
+    }
+    fit::Survey survey = fit::Search(overlay, resident).Over(nodes.real(), nodes.real());
+    std::vector<Symbol> names;
+    survey.accepting.ForEach([&](NodeIndex node) { names.push_back(nodes[node]->name); });
+    if (names.empty()) verdict.refusals = Freeze(std::move(survey.refusals));
+    verdict.fits = Freeze(std::move(names));
+  }
+}
+
+}  // namespace ebb::decide

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "decide/evacuation.h"
+
+namespace ebb::decide {
+
+/// Why a pending pod buys no node, whatever room there is; nothing if it may. A pod that is only
+/// too young lowers `review_at` to the end of its wait.
+std::optional<PendingOutcome> ExclusionOf(const State& state, const Pod& pod, Time& review_at);
+
+/// Brings in those of the pods that the scheduler will give room to, in the order in which to
+/// place them: by priority, then the largest first, with replicas side by side.
+Residents AdmitPending(const State& state, fit::Overlay& overlay, std::span<const PodPtr> pods);
+void SortPending(Residents& pods);
+
+/// Fills `fits` and `refusals` of each pending pod, judged alone on the unchanged cluster.
+void AddFits(State& state, Plan& plan);
+
+}  // namespace ebb::decide

@@ -1,0 +1,73 @@
+#include <algorithm>
+#include <utility>
+
+#include "decide/consolidation_history.h"
+#include "decide/engine.h"
+#include "decide/holds.h"
+#include "decide/repairs.h"
+
+namespace ebb::decide {
+namespace {
+
+void RememberTimers(const Plan& plan, History& history) {
+  // Unless there was a sweep, the unneeded nodes are among those whose timers run already.
+  if (!plan.swept && plan.unneeded.size() == history.unneeded_since.size()) return;
+  history.unneeded_since.clear();
+  for (const Unneeded& node : plan.unneeded) history.unneeded_since[node.node] = node.since;
+  if (!plan.swept) return;
+  history.last_sweep = plan.now;
+  history.passed_over.clear();
+  for (const NodeVerdictPtr& verdict : plan.nodes) {
+    const Symbol& name = verdict->node->name;
+    if (IsCandidate(*verdict) && !history.unneeded_since.contains(name))
+      history.passed_over.insert(name);
+  }
+}
+
+void RememberGroup(const GroupVerdict& verdict, const NodeGroup& group, Time now,
+                   GroupHistory& history) {
+  if (verdict.node_template && verdict.node_template->source == TemplateSource::kLiveNode) {
+    history.learned = verdict.node_template;
+  }
+  if (history.request && verdict.upcoming == 0 && verdict.counts.long_unregistered == 0) {
+    history.request.reset();
+  }
+  std::map<std::string, Time> since;
+  for (const std::string& id : verdict.unregistered_instances) {
+    const auto known = history.unregistered_since.find(id);
+    since[id] = known == history.unregistered_since.end() ? now : known->second;
+  }
+  history.unregistered_since = std::move(since);
+  if (MissingMachines(group) == 0) {
+    history.short_since.reset();
+  } else if (!history.short_since) {
+    history.short_since = now;
+  }
+}
+
+}  // namespace
+
+void Remember(const Plan& plan, const Cluster& cluster, History& history) {
+  RememberTimers(plan, history);
+  RememberConsolidation(plan, history);
+  for (const GroupVerdict& verdict : plan.groups) {
+    if (const NodeGroup* group = cluster.FindGroup(verdict.name)) {
+      RememberGroup(verdict, *group, plan.now, history.groups[verdict.name]);
+    }
+  }
+}
+
+void RecordFailedScaleUp(const Policy& policy, Time now, std::string error_code,
+                         std::string message, GroupHistory& history) {
+  const ScaleUpPolicy& up = policy.scale_up;
+  Duration length = up.initial_backoff;
+  if (history.backoff && now < history.backoff->failed_at + up.backoff_reset) {
+    // Failures during one back-off are one failure: several machines of one request, say.
+    const bool expired = now >= history.backoff->until;
+    length = std::min(history.backoff->length * (expired ? 2 : 1), up.max_backoff);
+  }
+  history.request.reset();
+  history.backoff = Backoff{now, now + length, length, std::move(error_code), std::move(message)};
+}
+
+}  // namespace ebb::decide

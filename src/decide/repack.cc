@@ -1,0 +1,165 @@
+#include "decide/repack.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <iterator>
+#include <utility>
+
+#include "decide/holds.h"
+#include "decide/prices.h"
+#include "decide/removal_trial.h"
+#include "decide/sketch.h"
+
+namespace ebb::decide {
+namespace {
+
+/// Another set must save this much more than the one whose timers run, to be worth new timers.
+constexpr double kWorthSwitching = 1.05;
+constexpr double kSameSaving = 1 + 1e-9;
+
+struct RepackCandidate {
+  NodeIndex node = kNoNode;
+  double price = 0;
+  std::vector<Mover> movers;
+  /// The room that the cluster loses with it, against all the room that there is.
+  double room = 0;
+};
+
+struct RepackSet {
+  std::vector<NodeIndex> nodes;
+  double saving = 0;
+  std::size_t evictions = 0;
+};
+
+/// A knapsack whose constraint is bin packing: it is filled greedily, in several orders.
+class Repacker {
+ public:
+  Repacker(State& state, const std::vector<NodeIndex>& nodes)
+      : state_(state), trial_(state.overlay()) {
+    SeatUnsettled(state);
+    bins_ = BinsOf(state);
+    std::array<double, 2> all_room{1, 1};
+    for (const Bin& bin : bins_) {
+      for (std::size_t at = 0; bin.open && at < all_room.size(); ++at) {
+        all_room[at] += static_cast<double>(std::max<std::int64_t>(0, bin.free[at]));
+      }
+    }
+    const Prices prices(state);
+    for (const NodeIndex node : nodes) {
+      const Resources& size = state.nodes[node].node().allocatable;
+      candidates_.push_back({node, prices.Of(node), MoversOf(state, node),
+                             std::max(static_cast<double>(size.cpu) / all_room[0],
+                                      static_cast<double>(size.memory) / all_room[1])});
+    }
+  }
+
+  RepackSet Best() {
+    const auto pods = [](const RepackCandidate& it) {
+      return static_cast<double>(it.movers.size());
+    };
+    RepackSet best = Fill([&](const auto& it) { return std::pair(pods(it) / it.price, 0); });
+    if (best.nodes.size() == candidates_.size()) return best;
+    const auto consider = [&](RepackSet set) {
+      if (set.saving > best.saving * kSameSaving ||
+          (set.saving * kSameSaving >= best.saving && set.evictions < best.evictions)) {
+        best = std::move(set);
+      }
+    };
+    consider(Fill([&](const auto& it) { return std::pair(-it.price, pods(it)); }));
+    consider(Fill([&](const auto& it) { return std::pair(it.room / it.price, pods(it)); }));
+
+    const auto& timers = state_.history().unneeded_since;
+    if (timers.empty()) return best;
+    RepackSet running = Fill([&](const auto& it) {
+      const auto timer = timers.find(state_.nodes[it.node].node().name);
+      return std::pair(timer == timers.end() ? kNever : timer->second, pods(it) / it.price);
+    });
+    return best.saving > running.saving * kWorthSwitching ? best : running;
+  }
+
+ private:
+  /// Empty nodes go first in any order: they cost no eviction, and nothing can hold them up.
+  template <typename Rank>
+  RepackSet Fill(Rank rank) {
+    std::vector<const RepackCandidate*> order;
+    order.reserve(candidates_.size());
+    for (const RepackCandidate& candidate : candidates_) order.push_back(&candidate);
+    std::ranges::stable_sort(order, {}, [&](const RepackCandidate* it) {
+      return std::pair(!it->movers.empty(), rank(*it));
+    });
+    std::vector<Bin> bins = bins_;
+    std::vector<std::vector<const Mover*>> arrivals(bins.size());
+    std::vector<std::int32_t> gone(state_.groups.size());
+    RepackSet set;
+    for (const RepackCandidate* candidate : order) {
+      const std::size_t group = state_.nodes[candidate->node].group;
+      if (gone[group] >= state_.groups[group].spare || !Empty(*candidate, bins, arrivals)) continue;
+      ++gone[group];
+      set.nodes.push_back(candidate->node);
+      set.saving += candidate->price;
+      set.evictions += candidate->movers.size();
+    }
+    return set;
+  }
+
+  static bool Empty(const RepackCandidate& candidate, std::vector<Bin>& bins,
+                    std::vector<std::vector<const Mover*>>& arrivals) {
+    std::vector<const Mover*> movers = arrivals[candidate.node];
+    const auto arrived = std::ssize(movers);
+    for (const Mover& mover : candidate.movers) movers.push_back(&mover);
+    Bin& home = bins[candidate.node];
+    if (arrived > 0) {
+      std::ranges::stable_sort(movers, std::greater(), [&](const Mover* it) {
+        return static_cast<double>(it->need[0]) * home.cpu_share +
+               static_cast<double>(it->need[1]) * home.memory_share;
+      });
+    }
+    const bool was_open = std::exchange(home.open, false);
+    std::vector<Bin*> places;
+    for (const Mover* mover : movers) {
+      // Where room is scarce, it is likeliest near the last place found.
+      Bin* place = Likeliest(bins, *mover, places.empty() ? candidate.node : places.back()->node);
+      if (place == nullptr) break;
+      places.emplace_back(place)->Take(mover->need);
+    }
+    const bool emptied = places.size() == movers.size();
+    for (std::size_t at = 0; at < places.size(); ++at) {
+      emptied ? arrivals[places[at]->node].push_back(movers[at])
+              : places[at]->Take(movers[at]->need, -1);
+    }
+    home.open = was_open && !emptied;
+    return emptied;
+  }
+
+  State& state_;
+  fit::Overlay::Trial trial_;
+  std::vector<Bin> bins_;
+  std::vector<RepackCandidate> candidates_;
+};
+
+}  // namespace
+
+void OrderRemovals(State& state, std::vector<NodeIndex>& candidates) {
+  SortCandidates(state, candidates);
+  if (state.policy().scale_down.consolidation == Consolidation::kOff) return;
+  const auto is_free_to_go = [&](NodeIndex node) {
+    return !state.GroupOf(node).group->options.zero_or_max && !HoldsOf(state, node).jobs;
+  };
+  std::vector<NodeIndex> free;
+  std::ranges::copy_if(candidates, std::back_inserter(free), is_free_to_go);
+  const auto has_pods = [&](NodeIndex node) { return state.nodes[node].verdict->movable_pods > 0; };
+  if (std::ranges::none_of(free, has_pods)) return;
+
+  std::vector<NodeIndex> order = Repacker(state, free).Best().nodes;
+  fit::NodeSet chosen;
+  for (const NodeIndex node : order) chosen.Add(node);
+  std::ranges::copy_if(candidates, std::back_inserter(order), [&](NodeIndex node) {
+    return !chosen.Has(node) && (!is_free_to_go(node) ||
+                                 state.nodes[node].facts->load.IsLow(state.policy().rules, false));
+  });
+  candidates = std::move(order);
+}
+
+}  // namespace ebb::decide

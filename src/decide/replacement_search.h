@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "decide/eviction_cap.h"
+#include "decide/rehearsal.h"
+
+namespace ebb::decide {
+
+/// Finds the few nodes among `eligible`, and the new ones to buy for their pods, that save most,
+/// and plays that step on the rehearsal. Its effort is bounded, whatever the cluster's size.
+/// The nodes must be within the eviction cap together; with `cap`, also now.
+std::optional<ConsolidationStep> FindReplacement(State& state, Rehearsal& rehearsal,
+                                                 std::span<const NodeIndex> eligible,
+                                                 const EvictionCap* cap = nullptr);
+
+}  // namespace ebb::decide

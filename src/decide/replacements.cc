@@ -1,0 +1,264 @@
+#include "decide/replacements.h"
+
+#include <algorithm>
+#include <chrono>
+#include <iterator>
+#include <utility>
+
+#include "decide/heal.h"
+#include "decide/holds.h"
+#include "decide/replacement_search.h"
+#include "decide/unneeded_timer.h"
+
+namespace ebb::decide {
+namespace {
+
+/// Enough to keep replacements going while the next timers run, and to show where they lead.
+constexpr std::size_t kStepsProposed = 3;
+constexpr std::size_t kStepsForeseen = 10;
+constexpr int kSearchesPerTimer = 5;
+constexpr Duration kFirstRespite = std::chrono::minutes(30);
+constexpr Duration kLongestRespite = std::chrono::hours(24 * 7);
+
+/// Nothing holds it but the lack of a place for its pods, or a budget that will recover.
+bool IsReplaceable(const State& state, NodeIndex node) {
+  const NodeMemo& memo = state.nodes[node];
+  if (!state.usable.Has(node) || memo.leaving || !memo.status.ready ||
+      memo.verdict->movable_pods == 0)
+    return false;
+  const Holds holds = HoldsOf(state, node);
+  return !holds.other && !holds.jobs && !IsLeftToHealing(state, node) &&
+         !state.GroupOf(node).group->options.zero_or_max;
+}
+
+std::vector<NodeIndex> ReplaceableNodes(const State& state, const Prices& prices) {
+  std::vector<NodeIndex> nodes;
+  for (NodeIndex node = 0; node < state.size(); ++node) {
+    if (IsReplaceable(state, node) && prices.Knows(state.nodes[node].group)) nodes.push_back(node);
+  }
+  return nodes;
+}
+
+void FindSteps(State& state, Rehearsal& rehearsal, std::span<const NodeIndex> eligible,
+               std::size_t limit, std::vector<ConsolidationStep>& steps) {
+  while (steps.size() < limit) {
+    std::optional<ConsolidationStep> step = FindReplacement(state, rehearsal, eligible);
+    if (!step) return;
+    steps.push_back(std::move(*step));
+  }
+}
+
+bool Lists(const std::vector<Symbol>& names, const Symbol& name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+}  // namespace
+
+Replacements::Replacements(State& state, Plan& plan, const EvictionCap& cap)
+    : state_(state),
+      plan_(plan),
+      cap_(cap),
+      books_(plan.consolidation.books),
+      enabled_(state.policy().scale_down.consolidation == Consolidation::kReplace) {
+  if (!enabled_) return;
+  books_ = state.history().consolidation.books;
+  std::erase_if(books_.respites,
+                [&](const auto& entry) { return state.IndexOf(entry.first) == kNoNode; });
+  std::erase_if(books_.proposed, [&](const Symbol& name) {
+    const NodeIndex node = state.IndexOf(name);
+    return node == kNoNode || !IsReplaceable(state, node);
+  });
+  if (in_flight()) ReviewInFlight();
+  if (in_flight()) return;
+  // With nodes due, the search waits for the moment at which it can buy.
+  wants_search_ = state.now() >= NextSearch() && (IsQuiet() || Due().empty());
+}
+
+void Replacements::ReviewInFlight() {
+  Replacement& replacement = *books_.in_flight;
+  std::erase_if(replacement.nodes, [&](const Symbol& name) {
+    const NodeIndex node = state_.IndexOf(name);
+    if (node == kNoNode) return true;
+    if (state_.nodes[node].leaving) return Lookup(state_.history().removals, name).target_lowered;
+    // Its timer ends when its drain starts, so that drain has been given up.
+    const bool failed = !state_.history().unneeded_since.contains(name);
+    if (failed) GiveRespite(name);
+    return failed || !(IsReplaceable(state_, node) || IsCandidate(*plan_.nodes[node]));
+  });
+  awaits_nodes_ = std::ranges::any_of(replacement.groups, [&](const Symbol& name) {
+    const GroupVerdict* group = plan_.FindGroup(name);
+    return group != nullptr && group->upcoming > 0;
+  });
+  if (!replacement.nodes.empty()) return;
+  books_.in_flight.reset();
+  books_.last_search.reset();
+}
+
+void Replacements::GiveRespite(const Symbol& node) {
+  Respite& respite = books_.respites[node];
+  respite.length = std::clamp(respite.length * 4, kFirstRespite, kLongestRespite);
+  respite.until = state_.now() + respite.length;
+}
+
+Time Replacements::NextSearch() const {
+  const Policy& policy = state_.policy();
+  return books_.last_search.value_or(Time()) +
+         std::max(policy.scan_interval, policy.scale_down.unneeded_time / kSearchesPerTimer);
+}
+
+bool Replacements::Holds(NodeIndex node) const {
+  if (!enabled_) return false;
+  const Symbol& name = state_.nodes[node].node().name;
+  return books_.proposed.contains(name) || (in_flight() && Lists(books_.in_flight->nodes, name));
+}
+
+bool Replacements::MayBeNew(NodeIndex node) const {
+  return in_flight() && Lists(books_.in_flight->groups, state_.GroupOf(node).standing.group);
+}
+
+std::vector<NodeIndex> Replacements::Proposed() const {
+  std::vector<NodeIndex> nodes;
+  nodes.reserve(books_.proposed.size());
+  for (const Symbol& name : books_.proposed) nodes.push_back(state_.IndexOf(name));
+  return nodes;
+}
+
+bool Replacements::IsDue(NodeIndex node) const {
+  return TimerOf(state_, plan_, cap_, node).due <= state_.now();
+}
+
+std::vector<NodeIndex> Replacements::Due() const {
+  std::vector<NodeIndex> due = Proposed();
+  std::erase_if(due, [&](NodeIndex node) { return !IsDue(node) || HoldsOf(state_, node).budget; });
+  return due;
+}
+
+/// No node is on its way in or out, so what the search sees is what the drains will find.
+bool Replacements::IsQuiet() const {
+  return plan_.scale_ups.empty() && plan_.repairs.empty() &&
+         std::ranges::none_of(state_.groups, [](const GroupState& group) {
+           return group.autoscaled() &&
+                  (group.leaving_in_target > 0 || (group.upcoming > 0 && group.history->request));
+         });
+}
+
+void Replacements::Propose(std::vector<NodeIndex>& unneeded) {
+  if (!enabled_) return;
+  for (const NodeIndex node : unneeded) books_.proposed.erase(state_.nodes[node].node().name);
+  if (wants_search_ && !Begin(unneeded)) Search(unneeded);
+  if (!in_flight() && NextSearch() > state_.now() && (!wants_search_ || !books_.proposed.empty())) {
+    plan_.review_at = std::min(plan_.review_at, NextSearch());
+  }
+  for (const auto& [name, respite] : books_.respites) {
+    if (respite.until > state_.now()) plan_.review_at = std::min(plan_.review_at, respite.until);
+  }
+  std::ranges::copy(Proposed(), std::back_inserter(unneeded));
+  for (const Symbol& name : books_.in_flight.value_or(Replacement()).nodes) {
+    const NodeIndex node = state_.IndexOf(name);
+    if (!state_.nodes[node].leaving) unneeded.push_back(node);
+  }
+  std::ranges::sort(unneeded);
+}
+
+bool Replacements::Begin(std::span<const NodeIndex> unneeded) {
+  const std::vector<NodeIndex> due = Due();
+  if (due.empty()) return false;
+  const auto goes_now = [&](NodeIndex node) {
+    return plan_.nodes[node]->removable() && IsDue(node);
+  };
+  if (std::ranges::any_of(unneeded, goes_now)) return true;
+  Rehearsal rehearsal(state_, plan_);
+  rehearsal.Drop(unneeded);
+  plan_.consolidation.begun = FindReplacement(state_, rehearsal, due, &cap_);
+  if (!plan_.consolidation.begun) return false;
+  for (const auto& [name, count] : plan_.consolidation.begun->purchases) {
+    const std::int32_t target = plan_.FindGroup(name)->target;
+    plan_.scale_ups.push_back({name, target, target + count, ScaleUp::Cause::kReplacement});
+  }
+  return true;
+}
+
+void Replacements::Search(std::span<const NodeIndex> unneeded) {
+  std::vector<NodeIndex> eligible = ReplaceableNodes(state_, Prices(state_));
+  std::erase_if(eligible, [&](NodeIndex node) {
+    return state_.now() < Lookup(books_.respites, state_.nodes[node].node().name).until;
+  });
+  std::vector<ConsolidationStep> steps;
+  if (!eligible.empty()) {
+    Rehearsal rehearsal(state_, plan_);
+    rehearsal.Drop(unneeded);
+    // Nodes whose timers run keep their turn, or a restless cluster would never finish one.
+    FindSteps(state_, rehearsal, Proposed(), kStepsProposed, steps);
+    FindSteps(state_, rehearsal, eligible, kStepsProposed, steps);
+  }
+  books_.proposed.clear();
+  for (const ConsolidationStep& step : steps)
+    books_.proposed.insert(step.nodes.begin(), step.nodes.end());
+  // The next search comes no later than the first of them is due.
+  books_.last_search = state_.now();
+  for (const NodeIndex node : Proposed()) {
+    const Time due = TimerOf(state_, plan_, cap_, node).due;
+    if (due > state_.now() && due < NextSearch()) *books_.last_search -= NextSearch() - due;
+  }
+}
+
+void Replacements::Delay(NodeIndex node, Unneeded& entry) const {
+  if (!enabled_ || entry.due > state_.now()) return;
+  if (books_.proposed.contains(entry.node) || (awaits_nodes_ && Holds(node))) {
+    entry.waits_for = {.reason = Reason::kAwaitingReplacement};
+  } else if (in_flight() && !Holds(node) && plan_.nodes[node]->movable_pods > 0 &&
+             state_.nodes[node].status.ready) {
+    entry.waits_for = {.reason = Reason::kOtherRemovalsFirst};
+  }
+}
+
+void Replacements::PutFirst(std::vector<NodeIndex>& nodes) const {
+  if (!in_flight()) return;
+  const std::vector<Symbol>& first = books_.in_flight->nodes;
+  std::ranges::stable_sort(nodes, {}, [&](NodeIndex node) {
+    return std::ranges::find(first, state_.nodes[node].node().name) - first.begin();
+  });
+}
+
+void Replacements::Conclude() {
+  if (!in_flight()) return;
+  Replacement& replacement = *books_.in_flight;
+  const bool moving =
+      awaits_nodes_ || !plan_.removals.empty() ||
+      std::ranges::any_of(plan_.unneeded,
+                          [&](const Unneeded& entry) {
+                            return entry.waits_for.reason == Reason::kScaleDownInCooldown &&
+                                   Lists(replacement.nodes, entry.node);
+                          }) ||
+      std::ranges::any_of(replacement.nodes, [&](const Symbol& name) {
+        return state_.history().removals.contains(name);
+      });
+  for (Removal& removal : plan_.removals) {
+    if (Lists(replacement.nodes, removal.node->name)) removal.purpose = Purpose::kReplace;
+  }
+  if (moving) {
+    replacement.stalled_since.reset();
+    return;
+  }
+  // A budget may need a while to recover from the drain before.
+  const Time since =
+      replacement.stalled_since.emplace(replacement.stalled_since.value_or(state_.now()));
+  const Time end = since + std::max(state_.policy().scale_down.unneeded_time / 2,
+                                    state_.policy().drain.max_eviction_time);
+  plan_.review_at =
+      std::min(plan_.review_at, std::max(end, state_.now() + state_.policy().scan_interval));
+  if (state_.now() < end) return;
+  for (const Symbol& name : replacement.nodes) GiveRespite(name);
+  books_.in_flight.reset();
+}
+
+std::vector<ConsolidationStep> ForeseeReplacements(State& state, const Plan& plan,
+                                                   std::span<const NodeIndex> unneeded) {
+  std::vector<ConsolidationStep> steps;
+  Rehearsal rehearsal(state, plan);
+  rehearsal.Drop(unneeded);
+  FindSteps(state, rehearsal, ReplaceableNodes(state, rehearsal.prices), kStepsForeseen, steps);
+  return steps;
+}
+
+}  // namespace ebb::decide

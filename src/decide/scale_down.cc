@@ -1,0 +1,193 @@
+#include "decide/scale_down.h"
+
+#include <algorithm>
+#include <iterator>
+
+#include "decide/budget_ledger.h"
+#include "decide/cooldowns.h"
+#include "decide/heal.h"
+#include "decide/holds.h"
+#include "decide/job_waits.h"
+#include "decide/removal_trial.h"
+#include "decide/repack.h"
+#include "decide/replacements.h"
+#include "decide/unneeded_timer.h"
+
+namespace ebb::decide {
+namespace {
+
+/// While nodes are replaced, the room that a sweep would hand out is spoken for. So timers run on,
+/// and new ones start only for empty nodes.
+std::vector<NodeIndex> KeepTimers(const State& state, const Replacements& replacements,
+                                  std::vector<NodeIndex> candidates) {
+  std::erase_if(candidates, [&](NodeIndex node) {
+    const NodeVerdict& verdict = *state.nodes[node].verdict;
+    if (replacements.Holds(node)) return true;
+    return !state.history().unneeded_since.contains(verdict.node->name) &&
+           (verdict.movable_pods > 0 || replacements.MayBeNew(node));
+  });
+  return candidates;
+}
+
+/// A sweep moves every candidate's pods, so it runs only for a new candidate or once in a scan
+/// interval. That is safe: it only starts timers, and each removal is tried again before it starts.
+std::vector<NodeIndex> FindUnneeded(State& state, Plan& plan, const Replacements& replacements) {
+  const History& history = state.history();
+  std::vector<NodeIndex> candidates;
+  std::vector<NodeIndex> unneeded;
+  bool any_new = false;
+  for (NodeIndex node = 0; node < state.size(); ++node) {
+    const NodeVerdict& verdict = *plan.nodes[node];
+    if (state.nodes[node].leaving || !MayBeUnneeded(state, verdict, node) ||
+        IsWantedByPendingPod(state, plan, node) || IsLeftToHealing(state, node)) {
+      continue;
+    }
+    candidates.push_back(node);
+    if (!history.unneeded_since.contains(verdict.node->name)) {
+      any_new |= IsCandidate(verdict) && !history.passed_over.contains(verdict.node->name);
+    } else if (!replacements.Holds(node)) {
+      unneeded.push_back(node);
+    }
+  }
+  const Time next_sweep = history.last_sweep.value_or(Time()) + state.policy().scan_interval;
+  plan.swept = any_new || state.now() >= next_sweep || replacements.wants_search() ||
+               replacements.in_flight();
+  if (replacements.in_flight()) return KeepTimers(state, replacements, std::move(candidates));
+  if (plan.swept) return Sweep(state, std::move(candidates));
+  if (!candidates.empty()) plan.review_at = std::min(plan.review_at, next_sweep);
+  return unneeded;
+}
+
+/// How many more removals, and drains among them, may start.
+class RemovalSlots {
+ public:
+  explicit RemovalSlots(const State& state) : policy_(state.policy()) {
+    for (const auto& [name, removal] : state.history().removals) {
+      if (!removal.target_lowered) Take(removal.drains);
+    }
+  }
+
+  [[nodiscard]] std::optional<RemovalLimit> LimitOn(bool drains) const {
+    const ScaleDownPolicy& down = policy_.scale_down;
+    if (removals_ >= down.max_parallelism) return RemovalLimit{down.max_parallelism, false};
+    if (drains && drains_ >= down.max_drain_parallelism) {
+      return RemovalLimit{down.max_drain_parallelism, true};
+    }
+    // The old planner drains one node, and does nothing else meanwhile.
+    if (!policy_.rules.parallel_drain && (drains ? removals_ : drains_) > 0)
+      return RemovalLimit{1, true};
+    return std::nullopt;
+  }
+
+  void Take(bool drains) {
+    ++removals_;
+    drains_ += drains ? 1 : 0;
+  }
+
+ private:
+  const Policy& policy_;
+  std::int32_t removals_ = 0;
+  std::int32_t drains_ = 0;
+};
+
+/// Starts as many of the due removals as can be in flight together.
+void StartRemovals(State& state, std::vector<NodeIndex> unneeded, EvictionCap& cap,
+                   const Replacements& replacements, Plan& plan) {
+  const std::vector<NodeIndex> by_name = unneeded;
+  const auto entry_of = [&](NodeIndex node) -> Unneeded& {
+    return plan.unneeded[std::ranges::lower_bound(by_name, node) - by_name.begin()];
+  };
+  const auto is_due = [](const Unneeded& entry) { return entry.waits_for.reason == Reason::kNone; };
+  if (std::ranges::none_of(plan.unneeded, is_due)) return;
+  SortCandidates(state, unneeded);
+  replacements.PutFirst(unneeded);
+  std::vector<NodeIndex> due;
+  std::ranges::copy_if(unneeded, std::back_inserter(due),
+                       [&](NodeIndex node) { return is_due(entry_of(node)); });
+  for (const NodeIndex node : due) entry_of(node).waits_for.reason = Reason::kOtherRemovalsFirst;
+
+  RemovalSlots slots(state);
+  BudgetLedger ledger(state);
+  std::optional<RemovalTrial> trial;
+  std::vector<std::vector<NodeIndex>> units = UnitsOf(state, due);
+  const std::size_t first_turns = units.size();
+  for (std::size_t turn = 0; turn < units.size(); ++turn) {
+    const std::vector<NodeIndex> unit = units[turn];
+    const bool drains = std::ranges::any_of(
+        unit, [&](NodeIndex node) { return plan.nodes[node]->movable_pods > 0; });
+    if (const auto limit = slots.LimitOn(drains)) {
+      for (const NodeIndex node : unit) {
+        entry_of(node).waits_for = {.reason = Reason::kTooManyRemovals, .evidence = *limit};
+      }
+      continue;
+    }
+    const BudgetLedger::Charges charges = ledger.ChargesOf(unit);
+    if (!ledger.Allows(charges) || cap.Refusal(unit)) continue;
+    if (turn < first_turns && BudgetLedger::IsRisky(charges)) {
+      units.push_back(unit);  // A drain that must wait for a budget goes last.
+      continue;
+    }
+    if (!trial) trial.emplace(state, unneeded).SeatPending();
+    if (trial->has_homeless()) continue;
+    RemovalTrial::Outcome outcome = trial->TryRemove(unit, true);
+    if (outcome.reason != Reason::kNone) continue;
+    ledger.Charge(charges);
+    cap.Charge(unit);
+    for (const NodeIndex node : unit) {
+      slots.Take(drains);
+      entry_of(node).waits_for = {};
+    }
+    std::ranges::move(outcome.removals, std::back_inserter(plan.removals));
+  }
+}
+
+}  // namespace
+
+std::vector<NodeIndex> Sweep(State& state, std::vector<NodeIndex> candidates) {
+  std::vector<NodeIndex> unneeded;
+  OrderRemovals(state, candidates);
+  if (candidates.empty()) return unneeded;
+  RemovalTrial trial(state, candidates);
+  trial.SeatPending();
+  for (const std::vector<NodeIndex>& unit : UnitsOf(state, candidates)) {
+    if (trial.TryRemove(unit, false).reason != Reason::kNone) continue;
+    unneeded.insert(unneeded.end(), unit.begin(), unit.end());
+  }
+  std::ranges::sort(unneeded);
+  return unneeded;
+}
+
+void PlanScaleDown(State& state, Plan& plan) {
+  PreferClosedNodes(state, plan);
+  plan.cooldowns = CooldownsOf(state, plan);
+  for (const Cooldown& cooldown : plan.cooldowns) {
+    plan.review_at = std::min(plan.review_at, cooldown.until);
+  }
+  EvictionCap cap(state);
+  Replacements replacements(state, plan, cap);
+  std::vector<NodeIndex> unneeded = FindUnneeded(state, plan, replacements);
+  replacements.Propose(unneeded);
+  plan.unneeded.reserve(unneeded.size());
+  for (const NodeIndex node : unneeded) {
+    Unneeded& entry = plan.unneeded.emplace_back(TimerOf(state, plan, cap, node));
+    if (entry.due > state.now()) plan.review_at = std::min(plan.review_at, entry.due);
+    // A timer outlasts a spent budget only for a while.
+    if (entry.waits_for.reason == Reason::kNotEnoughPdb) {
+      plan.review_at = std::min(plan.review_at, state.now() + state.policy().scan_interval);
+    }
+    replacements.Delay(node, entry);
+  }
+  StartRemovals(state, std::move(unneeded), cap, replacements, plan);
+  replacements.Conclude();
+  PlanClosures(state, plan);
+  const bool consolidates = state.policy().scale_down.consolidation != Consolidation::kOff;
+  for (Removal& removal : plan.removals) {
+    if (consolidates && removal.purpose == Purpose::kUnderutilized)
+      removal.purpose = Purpose::kRepack;
+    // Only the pods that are on a node now can be evicted from it.
+    std::erase_if(removal.moves,
+                  [&](const Move& move) { return move.pod->node != removal.node->name; });
+  }
+}
+
+}  // namespace ebb::decide

@@ -1,0 +1,83 @@
+#include "decide/sketch.h"
+
+#include <algorithm>
+
+#include "decide/packing.h"
+#include "decide/pending.h"
+#include "model/well_known.h"
+
+namespace ebb::decide {
+namespace {
+
+Amounts AmountsOf(const Resources& resources, std::int64_t pods) {
+  Amounts amounts{resources.cpu, resources.memory, pods, 0};
+  for (const auto& [name, amount] : resources.others) {
+    if (std::ranges::find(known::kGpus, name) != known::kGpus.end()) amounts.back() += amount;
+  }
+  return amounts;
+}
+
+}  // namespace
+
+Amounts NeedOf(const Pod& pod) { return AmountsOf(pod.requests(), 1); }
+
+Bin EmptyBin(const Node& node) {
+  const Resources& size = node.allocatable;
+  return {.free = AmountsOf(size, size.Get(known::kPods)),
+          .cpu_share = 1 / static_cast<double>(std::max<std::int64_t>(1, size.cpu)),
+          .memory_share = 1 / static_cast<double>(std::max<std::int64_t>(1, size.memory))};
+}
+
+Bin BinOf(State& state, NodeIndex node) {
+  const fit::Overlay& overlay = state.overlay();
+  Bin bin = EmptyBin(state.nodes[node].node());
+  bin.node = node;
+  bin.open = state.usable.Has(node) && overlay.nodes().open().Has(node);
+  for (const fit::Resident* resident : overlay.ResidentsOf(node)) bin.Take(NeedOf(*resident->pod));
+  return bin;
+}
+
+std::vector<Bin> BinsOf(State& state) {
+  std::vector<Bin> bins;
+  bins.reserve(state.nodes.size());
+  for (NodeIndex node = 0; node < state.size(); ++node) bins.push_back(BinOf(state, node));
+  return bins;
+}
+
+Mover MoverOf(fit::Overlay& overlay, fit::Resident& pod) {
+  return {&pod, NeedOf(*pod.pod), overlay.ReachOf(pod).allowed};
+}
+
+std::vector<Mover> MoversOf(State& state, NodeIndex node) {
+  fit::Overlay& overlay = state.overlay();
+  Residents pods = overlay.ResidentsOf(node);
+  std::erase_if(pods, [&](const fit::Resident* resident) {
+    return RoleOf(*resident->pod, state.policy(), state.now()) != PodRole::kNeedsPlace;
+  });
+  SortForPlacing(overlay, pods, state.nodes[node].node().allocatable);
+  std::vector<Mover> movers;
+  movers.reserve(pods.size());
+  for (fit::Resident* pod : pods) movers.push_back(MoverOf(overlay, *pod));
+  return movers;
+}
+
+Bin* Likeliest(std::span<Bin> bins, const Mover& mover, std::size_t start) {
+  return BestOf(bins, start, [&](const Bin& bin) {
+    return bin.Takes(mover) ? std::optional(bin.LeftAfter(mover.need)) : std::nullopt;
+  });
+}
+
+void SeatUnsettled(State& state) {
+  fit::Overlay& overlay = state.overlay();
+  Residents displaced = VacateLeaving(state, overlay, DrainModel::kGone);
+  for (const NodeIndex node : state.retiring) {
+    const Residents pods = Vacate(state, overlay, node, DrainModel::kGone);
+    displaced.insert(displaced.end(), pods.begin(), pods.end());
+  }
+  std::erase_if(displaced, [](const fit::Resident* it) { return it->pod->deleted.has_value(); });
+  Fill(overlay, displaced, state.usable);
+  Residents pending = AdmitPending(state, overlay, state.cluster().PendingPods());
+  Fill(overlay, pending, state.usable);
+}
+
+}  // namespace ebb::decide

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "model/cluster.h"
+#include "model/policy.h"
+
+namespace ebb::decide {
+
+/// Whether a drain starts this pod's successor first, and evicts the pod once that is ready. Its
+/// budget then holds no node: with one more healthy pod it allows the eviction.
+bool Surges(const Cluster& cluster, const Policy& policy, const Pod& pod);
+
+}  // namespace ebb::decide

@@ -1,0 +1,65 @@
+#include "decide/unneeded_timer.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <variant>
+
+#include "decide/cooldowns.h"
+
+namespace ebb::decide {
+namespace {
+
+/// A group that is still growing gives up no node: its target would then hide the shortfall.
+std::optional<Cooldown> GrowthPause(const State& state, const Plan& plan, const GroupState& group) {
+  const Symbol& name = group.group->name;
+  if (std::ranges::find(plan.scale_ups, name, &ScaleUp::group) != plan.scale_ups.end()) {
+    return Cooldown{Cooldown::After::kAdd, name, state.now() + state.policy().scan_interval};
+  }
+  if (!group.history->request || group.upcoming == 0) return std::nullopt;
+  return Cooldown{Cooldown::After::kAdd, name,
+                  group.history->request->requested + group.settings.max_provision_time};
+}
+
+}  // namespace
+
+Unneeded TimerOf(const State& state, const Plan& plan, const EvictionCap& cap, NodeIndex node) {
+  const NodeVerdict& verdict = *plan.nodes[node];
+  const GroupState& group = state.GroupOf(node);
+  const bool ready = state.nodes[node].status.ready;
+  const auto& timers = state.history().unneeded_since;
+  const auto running = timers.find(verdict.node->name);
+  const Time since = running == timers.end() ? state.now() : running->second;
+  Unneeded unneeded{verdict.node->name, since,
+                    since + (ready ? group.settings.unneeded_time : group.settings.unready_time)};
+  if (unneeded.due > state.now()) {
+    unneeded.waits_for.reason =
+        ready ? Reason::kNotUnneededLongEnough : Reason::kNotUnreadyLongEnough;
+    unneeded.waits_for.evidence = Timer{since, unneeded.due};
+  } else if (!verdict.removable()) {
+    unneeded.waits_for = verdict.blockers.front();
+  }
+  const auto pause = [&](Time until, Blocker cause) {
+    if (until <= unneeded.due && unneeded.due > state.now()) return;
+    unneeded.due = std::max(unneeded.due, until);
+    unneeded.waits_for = std::move(cause);
+  };
+  const auto cool = [&](const Cooldown& cooldown) {
+    pause(cooldown.until, {.reason = Reason::kScaleDownInCooldown, .evidence = cooldown});
+  };
+  if (const auto* cooldown =
+          LongestCooldown(plan.cooldowns, verdict.group, state.policy().scale_down)) {
+    cool(*cooldown);
+  }
+  if (const auto growth = GrowthPause(state, plan, group)) cool(*growth);
+  if (!ready || verdict.movable_pods == 0 || unneeded.due > state.now()) return unneeded;
+  if (const auto& window = plan.consolidation.window; window && !window->open) {
+    pause(window->until, {.reason = Reason::kOutsideDisruptionWindow,
+                          .evidence = Timer{state.now(), window->until}});
+  }
+  if (const auto refusal = cap.Refusal({&node, 1}))
+    pause(std::get<Timer>(refusal->evidence).until, *refusal);
+  return unneeded;
+}
+
+}  // namespace ebb::decide

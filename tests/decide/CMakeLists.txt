@@ -1,0 +1,1 @@
+ebb_test(decide USES decide report sim)
