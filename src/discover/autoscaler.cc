@@ -1,0 +1,163 @@
+#include "discover/autoscaler.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "ingest/autoscaler_flags.h"
+#include "ingest/text.h"
+
+namespace ebb::discover {
+namespace {
+
+using ingest::BaseName;
+
+/// `cluster-autoscaler` of `registry.k8s.io/autoscaling/cluster-autoscaler:v1.32.7`.
+std::string_view ImageName(std::string_view image) {
+  const std::string_view base = BaseName(image.substr(0, image.find('@')));
+  return base.substr(0, base.find(':'));
+}
+
+/// As the kubelet does it: `$$` is `$`, and an unknown variable stays as written.
+std::string Expand(std::string_view text, const Labels& environment) {
+  std::string expanded;
+  while (!text.empty()) {
+    const std::size_t close = text.starts_with("$(") ? text.find(')') : std::string_view::npos;
+    if (close != std::string_view::npos) {
+      const Symbol* value = environment.Find(text.substr(2, close - 2));
+      expanded += value != nullptr ? value->view() : text.substr(0, close + 1);
+      text.remove_prefix(close + 1);
+    } else {
+      expanded += text.front();
+      text.remove_prefix(text.starts_with("$$") ? 2 : 1);
+    }
+  }
+  return expanded;
+}
+
+/// Splits at white space outside quotes, which is all that start-up scripts need.
+std::vector<std::string> ShellWords(std::string_view script) {
+  std::vector<std::string> words(1);
+  char quote = 0;
+  for (const char c : script) {
+    if (quote != 0 ? c == quote : c == '"' || c == '\'') {
+      quote = quote != 0 ? '\0' : c;
+    } else if (quote != 0 || std::string_view(" \t\r\n\\;").find(c) == std::string_view::npos) {
+      words.back() += c;
+    } else if (!words.back().empty()) {
+      words.emplace_back();
+    }
+  }
+  if (words.back().empty()) words.pop_back();
+  return words;
+}
+
+bool NamesAutoscaler(std::string_view word) {
+  return !word.starts_with('-') && BaseName(word) == "cluster-autoscaler";
+}
+
+bool RunsEbb(const Program& program) { return ImageName(program.image) == "ebb"; }
+
+bool RunsAutoscaler(const Program& program) {
+  const std::string_view image = ImageName(program.image);
+  // These sit beside an autoscaler, and have flags of their own.
+  for (const std::string_view helper :
+       {"operator", "adapter", "grpc", "priority", "proportional"}) {
+    if (image.find(helper) != std::string_view::npos) return false;
+  }
+  const std::vector<std::string> arguments = ArgumentsOf(program);
+  if (RunsEbb(program)) {
+    // These run beside an autoscaler too.
+    return std::ranges::none_of(arguments, [](const std::string& word) {
+      return word == "draino" || word == "/draino" || word == "--dry-run" ||
+             word == "--cloud-provider=none";
+    });
+  }
+  return image.find("cluster-autoscaler") != std::string_view::npos ||
+         std::ranges::any_of(arguments, NamesAutoscaler);
+}
+
+struct Sighting {
+  WorkloadPtr workload;
+  const Program* program = nullptr;
+
+  [[nodiscard]] bool stopped() const { return workload->replicas == 0; }
+  /// A management cluster also runs the autoscalers of other clusters, each with a kubeconfig.
+  [[nodiscard]] bool remote() const {
+    return std::ranges::any_of(ArgumentsOf(*program), [](const std::string& argument) {
+      return argument.starts_with("--kubeconfig");
+    });
+  }
+  [[nodiscard]] auto Rank() const { return std::tuple(stopped(), remote(), workload->ref); }
+};
+
+std::vector<Sighting> SightAutoscalers(const Cluster& cluster) {
+  std::vector<Sighting> sightings;
+  for (const auto& [ref, workload] : cluster.workloads()) {
+    const auto program = std::ranges::find_if(workload->programs, RunsAutoscaler);
+    if (program == workload->programs.end()) continue;
+    // A ReplicaSet only repeats its Deployment, or an older revision of it.
+    const ObjectRef owner{workload->owner.kind, {ref.key.ns, workload->owner.name}};
+    if (ref.kind == "ReplicaSet" &&
+        (workload->replicas == 0 || cluster.workloads().contains(owner))) {
+      continue;
+    }
+    sightings.push_back({workload, &*program});
+  }
+  std::ranges::sort(sightings, {}, &Sighting::Rank);
+  return sightings;
+}
+
+std::vector<ingest::FlagUse> UsableFlags(const Sighting& sighting, std::vector<Caveat>& caveats) {
+  ingest::Settings scratch;
+  const ingest::FlagTable table = ingest::AutoscalerFlags(scratch);
+  ingest::CommandLine line = ingest::SplitCommandLine(table, ArgumentsOf(*sighting.program));
+  std::vector<ingest::FlagUse> usable;
+  for (ingest::FlagUse& use : line.flags) {
+    if (const Result<> applied = ingest::ApplyFlag(table, use)) {
+      usable.push_back(std::move(use));
+    } else {
+      line.problems.push_back(applied.error());
+    }
+  }
+  for (const Error& problem : line.problems) {
+    caveats.push_back(
+        {Caveat::Topic::kArgumentIgnored, sighting.workload->ref.ToString(), problem.message});
+  }
+  return usable;
+}
+
+}  // namespace
+
+std::vector<std::string> ArgumentsOf(const Program& program) {
+  std::vector<std::string> words;
+  words.reserve(program.arguments.size());
+  for (const std::string& argument : program.arguments) {
+    words.push_back(Expand(argument, program.environment));
+  }
+  const bool script = words.size() >= 3 && BaseName(words[0]).ends_with("sh") &&
+                      words[1].starts_with('-') && words[1].find('c') != std::string::npos;
+  if (script) words = ShellWords(words[2]);
+  // What stands before the program, such as an init wrapper's flags, is not its own.
+  const auto start = std::ranges::find_if(words, NamesAutoscaler);
+  const bool is_value = start != words.end() && start != words.begin() &&
+                        start[-1].starts_with("--") && start[-1].size() > 2;
+  if (start != words.end() && !is_value) words.erase(words.begin(), start);
+  return words;
+}
+
+std::optional<Autoscaler> FindAutoscaler(const Cluster& cluster, std::vector<Caveat>& caveats) {
+  const std::vector<Sighting> sightings = SightAutoscalers(cluster);
+  if (sightings.empty()) return std::nullopt;
+  const Sighting& taken = sightings.front();
+  const std::string name = taken.workload->ref.ToString();
+  Caveat several{Caveat::Topic::kSeveralAutoscalers, name};
+  for (const Sighting& other : std::span(sightings).subspan(1)) {
+    if (!other.stopped()) several.names.push_back(other.workload->ref.ToString());
+  }
+  if (!several.names.empty()) caveats.push_back(std::move(several));
+  if (taken.stopped()) caveats.push_back({Caveat::Topic::kAutoscalerStopped, name});
+  return Autoscaler{taken.workload->ref, taken.program->image, RunsEbb(*taken.program),
+                    UsableFlags(taken, caveats)};
+}
+
+}  // namespace ebb::discover

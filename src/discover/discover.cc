@@ -1,0 +1,146 @@
+#include "discover/discover.h"
+
+#include <algorithm>
+
+#include "discover/autoscaler.h"
+#include "discover/cloud_names.h"
+#include "discover/groups.h"
+#include "discover/layers.h"
+#include "discover/platform.h"
+#include "discover/version.h"
+
+namespace ebb::discover {
+namespace {
+
+constexpr std::string_view kVersionFlag = "autoscaler-version";
+
+Result<FoundVersion> AddSnapshotLayer(const ingest::SavedSettings& saved, Layers& layers) {
+  ingest::Settings scratch;
+  std::string version = "ebb";
+  ingest::FlagTable table = ingest::AutoscalerFlags(scratch);
+  table.push_back({kVersionFlag, ingest::Bind(version, "VERSION")});
+  EBB_LET(line, ingest::ParseCommandLine(table, saved.flags));
+  layers.Add(line.flags, Source::kSnapshot);
+  EBB_LET(parsed, AutoscalerVersion::Parse(version));
+  return FoundVersion{parsed, Source::kSnapshot};
+}
+
+void AddAutoscalerLayer(const Cluster& cluster, Autoscaler autoscaler, Layers& layers) {
+  std::string provider;
+  for (const ingest::FlagUse& use : autoscaler.flags) {
+    if (use.name == "cloud-provider") provider = use.value;
+  }
+  // These providers list their own groups, whatever `--nodes` says.
+  if (!autoscaler.is_ebb && (provider == "externalgrpc" || provider == "clusterapi")) {
+    std::erase_if(autoscaler.flags, [](const auto& use) { return use.name == "nodes"; });
+  }
+  if (const Symbol label = GpuLabelInUse(cluster, provider); !label.empty()) {
+    autoscaler.flags.insert(autoscaler.flags.begin(), {"gpu-label", label.str()});
+  }
+  layers.Add(autoscaler.flags, Source::kDeployment, autoscaler.workload.ToString());
+}
+
+Result<FoundVersion> AddClusterLayers(const Cluster& cluster, const Given& given, Layers& layers,
+                                      std::vector<Caveat>& caveats) {
+  const std::optional<Autoscaler> autoscaler = FindAutoscaler(cluster, caveats);
+  if (autoscaler) AddAutoscalerLayer(cluster, *autoscaler, layers);
+  if (given.version) return FoundVersion{};
+
+  const std::optional<Release> release = ClusterRelease(cluster, given.server_version);
+  FoundVersion found = FindVersion(autoscaler, release, caveats);
+  // Someone who runs their own autoscaler on such a service has upstream's defaults.
+  if (autoscaler) return found;
+  EBB_LET(so_far, layers.Resolve(found.version));
+  if (auto service = FindManagedService(cluster, release, so_far.policy, caveats)) {
+    if (layers.Find("max-graceful-termination-sec") != nullptr) {
+      std::erase_if(service->defaults,
+                    [](const auto& use) { return use.name == "drain-priority-config"; });
+    }
+    layers.Add(service->defaults, Source::kManagedService, service->name);
+  }
+  return found;
+}
+
+/// A verdict leaves timers aside, so those that the status shows running are worth a word.
+void NoteTimers(const ingest::AutoscalerStatus& status, const Policy& policy, Time now,
+                std::vector<Caveat>& caveats) {
+  const auto runs_until = [&](const ingest::StatusBlock& block, Duration length) {
+    return block.since && *block.since + length > now ? FormatTime(*block.since + length) : "";
+  };
+  const ScaleDownPolicy& down = policy.scale_down;
+  const ingest::StatusSection& all = status.cluster;
+  const std::string cooldown = runs_until(all.scale_up, down.delay_after_add);
+  if (all.scale_up.status == "InProgress" && !down.delay_per_group && !cooldown.empty()) {
+    caveats.push_back({Caveat::Topic::kScaleUpInProgress, {}, cooldown});
+  }
+  const std::string due =
+      runs_until(all.scale_down, std::min(down.unneeded_time, down.unready_time));
+  if (all.candidates > 0 && !due.empty()) {
+    caveats.push_back({Caveat::Topic::kCandidatesWait, std::to_string(all.candidates), due});
+  }
+  for (const ingest::StatusSection& group : status.groups) {
+    if (group.scale_up.status != "Backoff") continue;
+    caveats.push_back({Caveat::Topic::kGroupBacksOff, std::string(ShortName(group.name)),
+                       group.backoff_message.empty() ? group.backoff_code : group.backoff_message});
+  }
+}
+
+void ApplyPrices(const GroupFlags& flags, const Status* status, Discovery& discovery) {
+  for (const auto& [name, price] : flags.prices) {
+    bool used = status != nullptr && std::ranges::count(status->content.groups, name.str(),
+                                                        &ingest::StatusSection::name) > 0;
+    for (NodeGroup& group : discovery.groups) {
+      if (!IsNamed(group, name.view())) continue;
+      group.price = price;
+      used = true;
+    }
+    if (!used) discovery.caveats.push_back({Caveat::Topic::kPriceUnused, name.str()});
+  }
+}
+
+}  // namespace
+
+bool IsNamed(const NodeGroup& group, std::string_view name) {
+  const std::string_view own = group.name.view();
+  return own == name || (own.starts_with(name) && own.substr(name.size()).starts_with('/'));
+}
+
+Result<Discovery> Discover(const Cluster& cluster, const Given& given) {
+  Discovery discovery;
+  Layers layers;
+  layers.Add(given.flags, Source::kFlag);
+  const bool regroup =
+      layers.Find("nodes") != nullptr || layers.Find("node-group-label") != nullptr;
+  EBB_LET(found, given.saved != nullptr
+                     ? AddSnapshotLayer(*given.saved, layers).map_error([](const Error& error) {
+                         return error.In("the snapshot's flags");
+                       })
+                     : AddClusterLayers(cluster, given, layers, discovery.caveats));
+  if (given.version) found = {*given.version, Source::kFlag};
+
+  EBB_LET(settings, layers.Resolve(found.version));
+  discovery.policy = settings.policy;
+  discovery.settings = layers.Notable(found.version);
+  discovery.settings.push_back(
+      {std::string(kVersionFlag), found.version.ToString(), found.source, found.origin});
+
+  const ObjectKey status_key{settings.policy.own_namespace, settings.run.status_name};
+  // From a kubectl user, `-n` may be only habit.
+  const Setting* own_namespace = layers.Find("namespace");
+  const bool exact = own_namespace != nullptr && own_namespace->source == Source::kDeployment;
+  const std::optional<Status> status = FindStatus(cluster, status_key, exact, discovery.caveats);
+  const GroupClues clues{settings, layers.Find("nodes"), status ? &*status : nullptr};
+  if (given.saved != nullptr && !regroup) {
+    discovery.groups = given.saved->groups;
+  } else {
+    FindGroups(cluster, clues, discovery);
+  }
+  ApplyPrices(settings.groups, clues.status, discovery);
+  if (status) NoteTimers(status->content, discovery.policy, given.now, discovery.caveats);
+
+  std::ranges::sort(discovery.groups, {}, &NodeGroup::name);
+  std::ranges::stable_sort(discovery.settings, {}, &Setting::flag);
+  return discovery;
+}
+
+}  // namespace ebb::discover

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "ingest/flag_parser.h"
+#include "ingest/load.h"
+#include "model/caveat.h"
+#include "model/cluster.h"
+#include "model/policy.h"
+#include "model/provenance.h"
+
+namespace ebb::discover {
+
+/// What is known beside the cluster's objects.
+struct Given {
+  /// The user's autoscaler flags.
+  std::span<const ingest::FlagUse> flags;
+  std::optional<AutoscalerVersion> version;
+  /// The API server's, such as `v1.31.5-gke.1068000`.
+  std::string_view server_version;
+  /// A snapshot's settings stand in for all that would be found in its objects.
+  const ingest::SavedSettings* saved = nullptr;
+  Time now;
+};
+
+struct Discovery {
+  Policy policy;
+  std::vector<NodeGroup> groups;
+  /// Sorted by flag.
+  std::vector<Setting> settings;
+  std::vector<Caveat> caveats;
+};
+
+/// Finds whose rules apply, with which settings, and to which groups.
+Result<Discovery> Discover(const Cluster& cluster, const Given& given);
+
+/// Whether people mean this group by `name`: its own, or that of the pool that it is a zone of.
+bool IsNamed(const NodeGroup& group, std::string_view name);
+
+}  // namespace ebb::discover

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "model/paste.h"
+#include "model/policy.h"
+#include "model/result.h"
+
+namespace ebb::discover {
+
+/// What may hold the nodes, going by the names that controllers give their pods. With `nodes`, only
+/// those are looked at; the error names one that the paste lacks.
+Result<Guess> GuessFrom(const Paste& paste, const ScaleDownPolicy& policy,
+                        std::span<const std::string> nodes);
+
+}  // namespace ebb::discover

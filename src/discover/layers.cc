@@ -1,0 +1,53 @@
+#include "discover/layers.h"
+
+#include <algorithm>
+
+namespace ebb::discover {
+
+void Layers::Add(std::span<const ingest::FlagUse> flags, Source source, const std::string& origin) {
+  ingest::Settings scratch;
+  const ingest::FlagTable table = ingest::AutoscalerFlags(scratch);
+  std::vector<Setting> added;
+  // Old names go first, so that the present name wins.
+  for (const bool old_names : {true, false}) {
+    for (const ingest::FlagUse& use : flags) {
+      const ingest::Flag* flag = ingest::FindFlag(table, use.name);
+      if (flag == nullptr || flag->alias_of.empty() == old_names) continue;
+      const std::string name(old_names ? flag->alias_of : flag->name);
+      if (Find(name) != nullptr) continue;
+      if (!flag->value.repeats) {
+        std::erase_if(added, [&](const Setting& earlier) { return earlier.flag == name; });
+      }
+      added.push_back({name, use.value, source, origin});
+    }
+  }
+  settings_.insert(settings_.end(), added.begin(), added.end());
+}
+
+Result<ingest::Settings> Layers::Resolve(const AutoscalerVersion& version) const {
+  std::vector<ingest::FlagUse> flags;
+  flags.reserve(settings_.size());
+  for (const Setting& setting : settings_) flags.push_back({setting.flag, setting.value});
+  return ingest::SettingsFrom(version, flags);
+}
+
+std::vector<Setting> Layers::Notable(const AutoscalerVersion& version) const {
+  ingest::Settings scratch{DefaultPolicy(version)};
+  const ingest::FlagTable table = ingest::DecisionFlags(scratch);
+  std::vector<Setting> notable;
+  for (const Setting& setting : settings_) {
+    const ingest::Flag* flag = ingest::FindFlag(table, setting.flag);
+    if (flag == nullptr) continue;
+    const std::vector<std::string> before = flag->value.get();
+    const bool departs = flag->value.set(setting.value) && flag->value.get() != before;
+    if (departs || setting.source == Source::kFlag) notable.push_back(setting);
+  }
+  return notable;
+}
+
+const Setting* Layers::Find(std::string_view flag) const {
+  const auto found = std::ranges::find(settings_, flag, &Setting::flag);
+  return found == settings_.end() ? nullptr : &*found;
+}
+
+}  // namespace ebb::discover

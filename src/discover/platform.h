@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "discover/version.h"
+#include "ingest/flag_parser.h"
+
+namespace ebb::discover {
+
+/// A service that runs the autoscaler out of sight, with defaults of its own.
+struct ManagedService {
+  std::string name;
+  std::vector<ingest::FlagUse> defaults;
+};
+
+std::optional<ManagedService> FindManagedService(const Cluster& cluster,
+                                                 const std::optional<Release>& release,
+                                                 const Policy& policy,
+                                                 std::vector<Caveat>& caveats);
+
+/// The label by which a `--cloud-provider` knows GPU nodes, if some node has it.
+Symbol GpuLabelInUse(const Cluster& cluster, std::string_view provider);
+
+}  // namespace ebb::discover

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "ingest/manifests.h"
+#include "model/declared.h"
+#include "model/result.h"
+
+namespace ebb::ingest {
+
+/// Reads the objects that `lint` needs, and tells whole workloads from kustomize's pieces.
+/// An object that names no namespace is in its kustomization's, else in `default_namespace`.
+/// A faulty object is an error if its file is one of `named_files`, and a warning otherwise.
+Result<Declarations> Declare(const Manifests& manifests, std::span<const std::string> named_files,
+                             const std::string& default_namespace);
+
+}  // namespace ebb::ingest

@@ -1,0 +1,108 @@
+#include "ingest/decode_pool.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace ebb::ingest {
+namespace {
+
+// Whatever is unusual, faults included, is left for the collector, which sees it in order.
+void DecodePlainValue(Batch::Entry& entry, std::string_view json, Decoder& decoder) {
+  const Result<Field> root = decoder.parser().ParseInPlace(json);
+  if (!root) return;
+  Outline outline = Outline::Of(*root);
+  if (!outline.metadata.is_map() || outline.items || outline.kind.ends_with("List")) return;
+  if (entry.list) outline.Assume(*entry.list);
+  const bool guessing = outline.kind.empty();
+  entry.kind = guessing ? GuessKind(outline) : ResolveKind(outline.api_version, outline.kind);
+  if ((guessing && (!entry.kind || !entry.list)) || outline.kind == "Status") return;
+  if (entry.kind) {
+    Result<std::optional<Object>> object = decoder.Decode(outline, *entry.kind);
+    if (!object) return;
+    entry.object = std::move(*object);
+  } else {
+    decoder.Observe(outline.metadata["creationTimestamp"]);
+  }
+  entry.step = guessing ? Batch::Step::kGuessed : Batch::Step::kDecoded;
+}
+
+}  // namespace
+
+void DecodePool::Submit(Batch batch) {
+  // Small input ends before a second batch, and needs no thread.
+  if (std::exchange(has_had_job_, true) && workers_.size() + 1 < threads_) {
+    Decoder& decoder = decoders_.emplace_back(own_decoder_.options());
+    workers_.emplace_back([this, &decoder] { Work(decoder); });
+  }
+  {
+    const std::scoped_lock lock(mutex_);
+    jobs_.push_back({std::move(batch)});
+  }
+  submitted_.notify_one();
+}
+
+std::optional<Batch> DecodePool::Take(bool drain) {
+  constexpr std::size_t kJobsPerWorker = 6;
+  std::unique_lock lock(mutex_);
+  while (!jobs_.empty() && jobs_.front().state != State::kDone) {
+    const std::size_t room = kJobsPerWorker * workers_.size();
+    if (!drain && jobs_.size() <= room) return std::nullopt;
+    // The newest batch is still in this core's cache.
+    Job* job = jobs_.back().state == State::kWaiting ? &jobs_.back() : NextWaiting();
+    if (job == nullptr) {
+      finished_.wait(lock);
+      continue;
+    }
+    Run(*job, own_decoder_, lock);
+    if (!drain && jobs_.size() <= 3 * room && jobs_.front().state != State::kDone) {
+      return std::nullopt;
+    }
+  }
+  if (jobs_.empty()) return std::nullopt;
+  Batch batch = std::move(jobs_.front().batch);
+  jobs_.pop_front();
+  return batch;
+}
+
+void DecodePool::Stop() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  submitted_.notify_all();
+  workers_.clear();
+  for (const Decoder& decoder : decoders_) {
+    if (const std::optional<Time> newest = decoder.newest()) own_decoder_.Observe(*newest);
+  }
+  decoders_.clear();
+}
+
+DecodePool::Job* DecodePool::NextWaiting() {
+  const auto found = std::ranges::find(jobs_, State::kWaiting, &Job::state);
+  return found == jobs_.end() ? nullptr : &*found;
+}
+
+void DecodePool::Run(Job& job, Decoder& decoder, std::unique_lock<std::mutex>& lock) {
+  job.state = State::kBusy;
+  lock.unlock();
+  for (Batch::Entry& entry : job.batch.entries) {
+    if (entry.step == Batch::Step::kValue)
+      DecodePlainValue(entry, job.batch.TextOf(entry), decoder);
+  }
+  lock.lock();
+  job.state = State::kDone;
+  finished_.notify_one();
+}
+
+void DecodePool::Work(Decoder& decoder) {
+  std::unique_lock lock(mutex_);
+  while (!stopping_) {
+    if (Job* job = NextWaiting()) {
+      Run(*job, decoder, lock);
+    } else {
+      submitted_.wait(lock);
+    }
+  }
+}
+
+}  // namespace ebb::ingest

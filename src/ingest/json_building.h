@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+#include "model/object.h"
+
+/// The parts from which the object writer builds.
+namespace ebb::ingest {
+
+/// Each sets a member unless its value is empty.
+void Put(nlohmann::json& map, const char* key, const nlohmann::json& value);
+void Put(nlohmann::json& map, const char* key, const std::string& value);
+void Put(nlohmann::json& map, const char* key, const Symbol& value);
+void Put(nlohmann::json& map, const char* key, const std::vector<Symbol>& values);
+void Put(nlohmann::json& map, const char* key, Time value);
+
+nlohmann::json OwnerJson(const Owner& owner);
+nlohmann::json MetadataJson(const ObjectKey& key, const Labels& labels, const Labels& annotations,
+                            const Owner& controller);
+nlohmann::json ResourcesJson(const ResourceList& resources);
+nlohmann::json PodSpecJson(const Pod& pod);
+nlohmann::json PodStatusJson(const Pod& pod);
+
+/// On one line. Bytes that are not UTF-8 are replaced.
+std::string CompactText(const nlohmann::json& value);
+
+}  // namespace ebb::ingest

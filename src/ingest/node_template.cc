@@ -1,0 +1,94 @@
+#include "ingest/node_template.h"
+
+#include <array>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "model/object.h"
+#include "model/text.h"
+#include "model/well_known.h"
+
+namespace ebb::ingest {
+namespace {
+
+constexpr std::string_view kCapacityPrefix = "capacity.cluster-autoscaler.kubernetes.io/";
+constexpr std::int64_t kUsualMaxPods = 110;
+
+std::string_view CapacityAnnotation(const Labels& annotations, std::string_view name) {
+  return Trim(annotations.Get(fmt::format("{}{}", kCapacityPrefix, name)).view());
+}
+
+Result<> OverrideCapacity(const Labels& annotations, Resources& capacity) {
+  capacity.Set(known::kPods, kUsualMaxPods);
+  const std::array<Label, 5> annotated = {
+      {{"cpu", known::kCpu},
+       {"memory", known::kMemory},
+       {"ephemeral-disk", "ephemeral-storage"},
+       {"maxPods", known::kPods},
+       {"gpu-count", CapacityAnnotation(annotations, "gpu-type")}}};
+  for (const auto& [name, resource] : annotated) {
+    const std::string_view text = CapacityAnnotation(annotations, name.view());
+    if (text.empty() || resource.empty()) continue;
+    const auto amount = Quantity::Parse(text);
+    if (!amount) return Fail(amount.error().In(fmt::format("{}{}", kCapacityPrefix, name)));
+    capacity.Set(resource, resource == known::kCpu ? amount->Milli() : amount->Units());
+  }
+  return {};
+}
+
+}  // namespace
+
+NodePtr AsTemplate(Node node, const Symbol& group) {
+  Node blank{.name = "template-for-" + group.str(),
+             .annotations = std::move(node.annotations),
+             .taints = std::move(node.taints),
+             .capacity = node.capacity,
+             // The API server fills in the same.
+             .allocatable = node.allocatable == Resources() ? node.capacity : node.allocatable,
+             .conditions = {{.type = known::kReady, .status = "True"}}};
+  blank.labels = node.labels.With(known::kHostname, blank.name);
+  for (Taint& taint : blank.taints) taint.added.reset();
+  return Freeze(std::move(blank));
+}
+
+Result<NodePtr> MachineTemplate(Node base, const Labels& annotations, const Symbol& group) {
+  EBB_TRY(OverrideCapacity(annotations, base.capacity));
+  for (const std::string_view entry : Split(CapacityAnnotation(annotations, "labels"), ',')) {
+    const std::size_t equals = entry.find('=');
+    if (equals == std::string_view::npos) continue;
+    base.labels = base.labels.With(Trim(entry.substr(0, equals)), Trim(entry.substr(equals + 1)));
+  }
+  for (const std::string_view entry : Split(CapacityAnnotation(annotations, "taints"), ',')) {
+    if (Trim(entry).empty()) continue;
+    const auto halves = Split(Trim(entry), ':');
+    const auto pair = Split(halves[0], '=');
+    EBB_TRY(SetTaint(base.taints, pair[0], pair.size() > 1 ? pair[1] : "",
+                     halves.size() == 2 ? halves[1] : ""));
+  }
+  if (base.capacity.cpu <= 0 || base.capacity.memory <= 0) return nullptr;
+  return AsTemplate(std::move(base), group);
+}
+
+PodPtr KubeProxyOn(const Node& node) {
+  const Container proxy{.name = "kube-proxy",
+                        .requests = {{known::kCpu, Quantity::FromMilli(100)}}};
+  return Freeze(Pod{.key = {known::kKubeSystem, "kube-proxy-" + node.name.str()},
+                    .labels = {{"component", "kube-proxy"}},
+                    .annotations = {{known::kMirror, "template"}},
+                    .shape = MakeShape({.containers = {proxy}}),
+                    .node = node.name});
+}
+
+Result<> SetTaint(std::vector<Taint>& taints, std::string_view key, std::string_view value,
+                  std::string_view effect_name) {
+  const TaintEffect effect = TaintEffectNamed(effect_name).value_or(TaintEffect::kAny);
+  if (key.empty() || effect == TaintEffect::kAny) {
+    return BadInput(fmt::format("the taint \"{}\" is not KEY[=VALUE]:EFFECT", key));
+  }
+  std::erase_if(taints, [&](const Taint& old) { return old.key == key && old.effect == effect; });
+  taints.push_back({key, value, effect});
+  return {};
+}
+
+}  // namespace ebb::ingest

@@ -1,0 +1,147 @@
+#include "ingest/snapshot_header.h"
+
+#include <type_traits>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "ingest/decoder.h"
+#include "ingest/json_building.h"
+#include "ingest/object_writer.h"
+#include "ingest/text.h"
+
+namespace ebb::ingest {
+namespace {
+
+/// Calls `visit(name, member)` for each plain member of a group, for writing and reading alike.
+template <typename Group, typename Visit>
+void VisitSavedMembers(Group& group, Visit visit) {
+  visit("min", group.min);
+  visit("max", group.max);
+  visit("providerMin", group.provider_min);
+  visit("providerMax", group.provider_max);
+  visit("target", group.target);
+  visit("price", group.price);
+  visit("utilizationThreshold", group.options.utilization_threshold);
+  visit("gpuUtilizationThreshold", group.options.gpu_utilization_threshold);
+  visit("unneededTime", group.options.unneeded_time);
+  visit("unreadyTime", group.options.unready_time);
+  visit("maxProvisionTime", group.options.max_provision_time);
+  visit("maxStartupTime", group.options.max_startup_time);
+  visit("ignoreDaemonSetsUtilization", group.options.ignore_daemonsets_utilization);
+}
+
+nlohmann::json SavedGroupJson(const NodeGroup& group) {
+  nlohmann::json out = {{"name", group.name.str()}, {"autoscaled", group.autoscaled}};
+  Put(out, "managedBy", group.managed_by);
+  Put(out, "nodes", group.nodes);
+  if (group.options.zero_or_max) out["zeroOrMax"] = true;
+  if (group.rolling_out) out["rollingOut"] = true;
+  VisitSavedMembers(group, [&]<typename T>(const char* key, const std::optional<T>& value) {
+    if (!value) return;
+    if constexpr (std::is_same_v<T, Duration>) {
+      out[key] = FormatDuration(*value);
+    } else {
+      out[key] = *value;
+    }
+  });
+  if (group.template_node) out["templateNode"] = ToJson(group.template_node);
+  for (const PodPtr& pod : group.template_pods) out["templatePods"].push_back(ToJson(pod));
+  return out;
+}
+
+void ReadSaved(const Field& field, std::optional<std::int32_t>& value) { value = field.Int32(); }
+void ReadSaved(const Field& field, std::optional<bool>& value) { value = field.Bool(); }
+
+void ReadSaved(const Field& field, std::optional<double>& value) {
+  if (field.element().get(value.emplace()) != simdjson::SUCCESS) field.Reject("a number");
+}
+
+void ReadSaved(const Field& field, std::optional<Duration>& value) {
+  const Result<Duration> duration = ParseDuration(field.Text());
+  if (!duration) field.Reject("a duration such as 10m");
+  value = duration.value_or(Duration());
+}
+
+template <typename Pointer>
+Result<Pointer> DecodeSavedObject(Decoder& decoder, const Field& object, Kind kind) {
+  EBB_LET(decoded, decoder.Decode(Outline::Of(object), kind));
+  return decoded ? std::get<Pointer>(*decoded) : nullptr;
+}
+
+Result<NodeGroup> DecodeSavedGroup(Decoder& decoder, const Field& source) {
+  NodeGroup group{.name = source["name"].Text(),
+                  .autoscaled = source["autoscaled"].Bool(),
+                  .managed_by = source["managedBy"].Text(),
+                  .nodes = decoder.Names(source["nodes"]),
+                  .options = {.zero_or_max = source["zeroOrMax"].Bool()},
+                  .rolling_out = source["rollingOut"].Bool()};
+  if (group.name.empty()) source.Require("name");
+  VisitSavedMembers(group, [&](const char* key, auto& value) {
+    if (const Field field = source[key]) ReadSaved(field, value);
+  });
+  if (const Field node_source = source["templateNode"]) {
+    EBB_LET(node, DecodeSavedObject<NodePtr>(decoder, node_source, Kind::kNode));
+    group.template_node = node;
+  }
+  for (const Field pod_source : source["templatePods"].Items()) {
+    EBB_LET(pod, DecodeSavedObject<PodPtr>(decoder, pod_source, Kind::kPod));
+    group.template_pods.push_back(pod);
+  }
+  return group;
+}
+
+}  // namespace
+
+std::string SnapshotHeaderText(const SnapshotHeader& header) {
+  const SavedSettings& settings = header.settings;
+  nlohmann::json rest = {{"now", FormatTime(settings.now)},
+                         {"anonymized", settings.anonymized},
+                         {"flags", settings.flags},
+                         {"groups", nlohmann::json::array()},
+                         {"kinds", nlohmann::json::array()}};
+  for (const NodeGroup& group : settings.groups) rest["groups"].push_back(SavedGroupJson(group));
+  for (const KindInfo& info : AllKinds()) {
+    if (header.listed.Has(info.kind)) rest["kinds"].push_back(info.name);
+  }
+  return fmt::format(R"({{"apiVersion":"ebb/v1","kind":"Snapshot","version":{},{})",
+                     kSnapshotVersion, CompactText(rest).substr(1));
+}
+
+bool IsSnapshot(const Field& document) {
+  return document.Probe("kind").TextIfAny() == "Snapshot" &&
+         document.Probe("apiVersion").TextIfAny().starts_with("ebb/");
+}
+
+Result<> CheckSnapshotVersion(const Field& document) {
+  std::int64_t version = 0;
+  if (!IsSnapshot(document) || !document["version"] ||
+      (document["version"].element().get(version) == simdjson::SUCCESS &&
+       version <= kSnapshotVersion)) {
+    return {};
+  }
+  return BadInput(fmt::format(
+      "this snapshot has format version {}, and this ebb reads up to {}; use a newer ebb",
+      Excerpt(simdjson::minify(document["version"].element())), kSnapshotVersion));
+}
+
+Result<SnapshotHeader> DecodeSnapshotHeader(Decoder& decoder, const Field& document) {
+  for (const std::string_view key : {"version", "now", "items"}) {
+    if (!document[key]) document.Require(key);
+  }
+  SnapshotHeader header{.settings = {.now = decoder.TimeOf(document["now"]).value_or(Time()),
+                                     .anonymized = document["anonymized"].Bool()}};
+  for (const Field flag : document["flags"].Items())
+    header.settings.flags.emplace_back(flag.Text());
+  for (const Field name : document["kinds"].Items()) {
+    if (const std::optional<Kind> kind = KindNamed(name.Text())) header.listed.Add(*kind);
+  }
+  for (const Field source : document["groups"].Items()) {
+    EBB_LET(group, DecodeSavedGroup(decoder, source));
+    header.settings.groups.push_back(std::move(group));
+  }
+  EBB_TRY(decoder.parser().TakeFault());
+  return header;
+}
+
+}  // namespace ebb::ingest

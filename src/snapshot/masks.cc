@@ -1,0 +1,191 @@
+#include "snapshot/masks.h"
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "ingest/text.h"
+#include "model/text.h"
+#include "model/well_known.h"
+#include "snapshot/public_names.h"
+
+namespace ebb::snapshot {
+namespace {
+
+/// `text` with `mask` applied to each part between separators.
+template <typename Mask>
+Symbol MaskParts(std::string_view text, std::string_view separator, Mask mask) {
+  std::string masked;
+  for (std::size_t at = text.find(separator); at != std::string_view::npos;
+       at = text.find(separator)) {
+    masked.append(mask(text.substr(0, at)).str()).append(separator);
+    text.remove_prefix(at + separator.size());
+  }
+  return masked + mask(text).str();
+}
+
+bool IsPlaceKey(const Symbol& key) {
+  return key == known::kZone || key == known::kRegion || key == known::kBetaZone ||
+         key == known::kBetaRegion;
+}
+
+bool IsBuiltInApi(std::string_view version) {
+  return ingest::IsAnyOf(version, {"", "v1", "apps/v1", "apps/v1beta1", "apps/v1beta2", "batch/v1",
+                                   "batch/v1beta1", "extensions/v1beta1"});
+}
+
+}  // namespace
+
+void Masks::Seal() {
+  aliases_.Seal();
+  labels_.clear();
+  annotations_.clear();
+  shapes_.clear();
+}
+
+Symbol Masks::Name(Role role, const Symbol& name) {
+  return role == Role::kNamespace && name == known::kKubeSystem ? name : aliases_.Of(role, name);
+}
+
+Symbol Masks::Word(Role role, const Symbol& name) {
+  return IsPublicName(name.view()) ? name : Name(role, name);
+}
+
+ObjectKey Masks::Key(Role role, const ObjectKey& key) {
+  return {Name(Role::kNamespace, key.ns), Name(role, key.name)};
+}
+
+Symbol Masks::LabelKey(const Symbol& key) {
+  if (IsPublicKey(key.view())) return key;
+  return std::string(MeaningfulPrefixOf(key.view())) + Name(Role::kKey, key).str();
+}
+
+Symbol Masks::LabelValue(const Symbol& key, const Symbol& value) {
+  if (key == "metadata.name") return Name(Role::kNode, value);
+  if (key == "kubernetes.io/metadata.name") return Name(Role::kNamespace, value);
+  // A volume's label lists several zones this way.
+  if (IsPlaceKey(key)) {
+    return MaskParts(value.view(), "__",
+                     [&](std::string_view place) { return Name(Role::kValue, place); });
+  }
+  const Symbol plain = Name(Role::kValue, value);
+  const bool numeric = compared_.contains(key) || key == known::kToBeDeleted ||
+                       key == known::kDeletionCandidate || key.view().starts_with("ebb.dev/");
+  if (numeric && ParseInteger(value.view())) return value;
+  for (const Role role : {Role::kNode, Role::kGroup}) {
+    if (!IsPublicValue(value.view()) && aliases_.Knows(role, value)) return Name(role, value);
+  }
+  return IsPublicValue(value.view()) ? value : plain;
+}
+
+Symbol Masks::AnnotationValue(const Symbol& key, const Symbol& value) {
+  if (key == known::kSafeLocalVolumes) {
+    return MaskParts(value.view(), ",",
+                     [&](std::string_view volume) { return Name(Role::kVolume, volume); });
+  }
+  return ParseDuration(value.view()) || ParseTime(value.view()) ? value : LabelValue(key, value);
+}
+
+Labels Masks::Annotations(const Labels& annotations) {
+  const auto [entry, added] = annotations_.try_emplace(annotations);
+  if (!added) return entry->second;
+  std::vector<Label> masked;
+  for (const auto& [key, value] : annotations) {
+    if (IsPublicAnnotation(key.view())) masked.emplace_back(key, AnnotationValue(key, value));
+  }
+  return entry->second = Labels(std::move(masked));
+}
+
+Labels Masks::Of(const Labels& labels) {
+  const auto [entry, added] = labels_.try_emplace(labels);
+  if (!added) return entry->second;
+  std::vector<Label> masked;
+  for (const auto& [key, value] : labels)
+    masked.emplace_back(LabelKey(key), LabelValue(key, value));
+  return entry->second = Labels(std::move(masked));
+}
+
+Requirement Masks::Of(const Requirement& requirement) {
+  if (requirement.op == Operator::kGt || requirement.op == Operator::kLt) {
+    compared_.insert(requirement.key);
+  }
+  Requirement masked{LabelKey(requirement.key), requirement.op, requirement.values};
+  for (Symbol& value : masked.values) value = LabelValue(requirement.key, value);
+  return masked;
+}
+
+Selector Masks::Of(const Selector& selector) { return {Each(selector.requirements)}; }
+NodeTerm Masks::Of(const NodeTerm& term) { return {Each(term.labels), Each(term.fields)}; }
+NodeSelector Masks::Of(const NodeSelector& selector) { return {Each(selector.terms)}; }
+
+Taint Masks::Of(const Taint& taint) {
+  return {LabelKey(taint.key), LabelValue(taint.key, taint.value), taint.effect, taint.added};
+}
+
+Toleration Masks::Of(const Toleration& toleration) {
+  if (toleration.op == TolerationOperator::kGt || toleration.op == TolerationOperator::kLt) {
+    compared_.insert(toleration.key);
+  }
+  return {LabelKey(toleration.key), toleration.op, LabelValue(toleration.key, toleration.value),
+          toleration.effect, toleration.seconds};
+}
+
+AffinityTerm Masks::Of(const AffinityTerm& term) {
+  AffinityTerm masked{Of(term.selector), term.namespaces, Of(term.namespace_selector),
+                      LabelKey(term.topology_key)};
+  for (Symbol& ns : masked.namespaces) ns = Name(Role::kNamespace, ns);
+  return masked;
+}
+
+SpreadConstraint Masks::Of(const SpreadConstraint& constraint) {
+  SpreadConstraint masked = constraint;
+  masked.topology_key = LabelKey(constraint.topology_key);
+  masked.selector = Of(constraint.selector);
+  for (Symbol& key : masked.match_label_keys) key = LabelKey(key);
+  return masked;
+}
+
+Container Masks::Of(const Container& container) {
+  return {Word(Role::kContainer, container.name), container.role, Of(container.requests),
+          Of(container.allocated), Of(container.enacted)};
+}
+
+Owner Masks::Of(const Owner& owner) {
+  const Role role = owner.kind == "Node"                                   ? Role::kNode
+                    : owner.kind == "Namespace" || owner.kind == "Profile" ? Role::kNamespace
+                                                                           : Role::kWorkload;
+  return {IsBuiltInApi(owner.api_version.view()) ? owner.api_version : "example.com/v1",
+          Word(Role::kOther, owner.kind), Name(role, owner.name)};
+}
+
+ResourceList Masks::Of(const ResourceList& resources) {
+  ResourceList masked = resources;
+  for (auto& [name, amount] : masked) name = Word(Role::kResource, name);
+  return masked;
+}
+
+Shared<Shape> Masks::Of(const Shared<Shape>& shape) {
+  const auto [entry, added] = shapes_.try_emplace(shape);
+  if (!added) return entry->second;
+  const NodeRules& rules = *shape->node_rules;
+  Shape masked = *shape;
+  masked.containers = Each(shape->containers);
+  masked.overhead = Of(shape->overhead);
+  masked.pod_requests = Of(shape->pod_requests);
+  masked.node_rules =
+      Shared<NodeRules>(NodeRules{Of(rules.selector), Of(rules.affinity), Each(rules.tolerations)});
+  for (HostPort& port : masked.host_ports) port.ip = Word(Role::kOther, port.ip);
+  masked.affinity = Each(shape->affinity);
+  masked.anti_affinity = Each(shape->anti_affinity);
+  masked.spread = Each(shape->spread);
+  for (LocalVolume& volume : masked.local_volumes) {
+    volume.name = Name(Role::kVolume, volume.name);
+    for (Symbol& container : volume.containers) container = Word(Role::kContainer, container);
+  }
+  for (InlineDisk& disk : masked.disks) disk.id = Name(Role::kVolume, disk.id);
+  masked.priority_class = Word(Role::kOther, shape->priority_class);
+  masked.scheduler = Word(Role::kOther, shape->scheduler);
+  return entry->second = MakeShape(std::move(masked));
+}
+
+}  // namespace ebb::snapshot

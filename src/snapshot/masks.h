@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "model/labels.h"
+#include "model/object_ref.h"
+#include "model/resources.h"
+#include "model/selector.h"
+#include "model/shape.h"
+#include "model/taint.h"
+#include "snapshot/aliases.h"
+
+namespace ebb::snapshot {
+
+/// Replaces the names in the parts that objects are made of, so that what matched still matches
+/// and nothing else does. As with `Aliases`, only what is asked again after `Seal` counts.
+class Masks {
+ public:
+  void Seal();
+
+  Symbol Name(Role role, const Symbol& name);
+  /// Keeps a public name.
+  Symbol Word(Role role, const Symbol& name);
+  ObjectKey Key(Role role, const ObjectKey& key);
+  Symbol LabelKey(const Symbol& key);
+  Symbol LabelValue(const Symbol& key, const Symbol& value);
+  Labels Annotations(const Labels& annotations);
+
+  Labels Of(const Labels& labels);
+  Requirement Of(const Requirement& requirement);
+  Selector Of(const Selector& selector);
+  NodeTerm Of(const NodeTerm& term);
+  NodeSelector Of(const NodeSelector& selector);
+  Taint Of(const Taint& taint);
+  Toleration Of(const Toleration& toleration);
+  AffinityTerm Of(const AffinityTerm& term);
+  SpreadConstraint Of(const SpreadConstraint& constraint);
+  Container Of(const Container& container);
+  Owner Of(const Owner& owner);
+  ResourceList Of(const ResourceList& resources);
+  Shared<Shape> Of(const Shared<Shape>& shape);
+
+  template <typename T>
+  std::optional<T> Of(const std::optional<T>& part) {
+    return part ? std::optional(Of(*part)) : std::nullopt;
+  }
+  template <typename T>
+  std::vector<T> Each(std::vector<T> parts) {
+    for (T& part : parts) part = Of(part);
+    return parts;
+  }
+
+ private:
+  Symbol AnnotationValue(const Symbol& key, const Symbol& value);
+
+  Aliases aliases_;
+  /// Keys whose values are compared as numbers.
+  HashSet<Symbol> compared_;
+  HashMap<Labels, Labels> labels_;
+  HashMap<Labels, Labels> annotations_;
+  HashMap<Shared<Shape>, Shared<Shape>> shapes_;
+};
+
+}  // namespace ebb::snapshot

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/cluster.h"
+#include "model/policy.h"
+#include "model/result.h"
+
+namespace ebb::snapshot {
+
+/// All that is needed to make one decision again.
+struct Snapshot {
+  /// By kind, then by name.
+  std::vector<Object> objects;
+  KindSet listed;
+  std::vector<NodeGroup> groups;
+  Policy policy;
+  Time now;
+  bool anonymized = false;
+};
+
+/// Leaves out what the model holds and no decision reads: the autoscaler's command line and
+/// variables, which the policy replaces, its working ConfigMaps, and old revisions of Deployments.
+Snapshot Take(const Cluster& cluster, const Policy& policy, Time now);
+
+/// JSON with one object a line, which `ingest::Load` reads.
+std::string TextOf(const Snapshot& snapshot);
+
+Result<std::string> Gzipped(std::string_view text);
+
+}  // namespace ebb::snapshot

@@ -1,0 +1,315 @@
+# One object of each kind that ebb reads, with every field that it reads.
+apiVersion: v1
+kind: Node
+metadata:
+  name: worker-1
+  uid: node-uid
+  resourceVersion: "41"
+  creationTimestamp: "2026-01-01T00:00:00Z"
+  deletionTimestamp: "2026-03-01T00:00:00Z"
+  labels: {pool: workers}
+  annotations:
+    anything.example.com/kept: "1"
+    kubectl.kubernetes.io/last-applied-configuration: "{}"
+spec:
+  providerID: kwok:worker-1
+  unschedulable: true
+  taints:
+  - {key: gpu, value: a100, effect: NoExecute, timeAdded: "2026-01-02T00:00:00Z"}
+status:
+  capacity: {cpu: 4, memory: 16Gi, pods: 110}
+  allocatable: {cpu: 3920m, memory: 15Gi, pods: 110, nvidia.com/gpu: 1}
+  conditions:
+  - type: Ready
+    status: "True"
+    reason: KubeletReady
+    lastTransitionTime: "2026-01-01T00:01:00Z"
+    lastHeartbeatTime: "2026-01-15T10:00:00Z"
+  nodeInfo: {kubeletVersion: v1.31.2}
+  volumesAttached: [{name: kubernetes.io/csi/disk^1, devicePath: ""}]
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: db-0
+  namespace: shop
+  uid: pod-uid
+  creationTimestamp: "2026-01-03T00:00:00Z"
+  deletionTimestamp: "2026-03-01T00:00:00Z"
+  labels: {app: db, tenant: blue}
+  annotations:
+    cluster-autoscaler.kubernetes.io/safe-to-evict: "false"
+    checksum/config: abc
+  ownerReferences:
+  - {apiVersion: v1, kind: ConfigMap, name: other}
+  - {apiVersion: apps/v1, kind: StatefulSet, name: db, controller: true}
+spec:
+  nodeName: worker-1
+  containers:
+  - name: main
+    env: [{name: PASSWORD, value: hunter2}]
+    resources: {requests: {memory: 1Gi, cpu: 0.5}, limits: {ephemeral-storage: 1Gi}}
+    ports:
+    - {containerPort: 80}
+    - {containerPort: 53, hostPort: 53, protocol: UDP, hostIP: 10.0.0.1}
+    - {containerPort: 443, hostPort: 443, protocol: TCP, hostIP: 0.0.0.0}
+    volumeMounts: [{name: scratch, mountPath: /s}, {name: token, mountPath: /t}]
+  initContainers:
+  - name: proxy
+    restartPolicy: Always
+    resources: {requests: {cpu: 100m}}
+    volumeMounts: [{name: scratch, mountPath: /s}]
+  - name: setup
+    ports: [{containerPort: 1, hostPort: 1}]
+  overhead: {cpu: 10m}
+  resources: {requests: {memory: 2Gi}}
+  nodeSelector: {pool: workers}
+  tolerations:
+  - {key: gpu, value: a100, effect: NoExecute, tolerationSeconds: 60}
+  - {operator: Exists}
+  affinity:
+    nodeAffinity:
+      preferredDuringSchedulingIgnoredDuringExecution: [{weight: 1}]
+      requiredDuringSchedulingIgnoredDuringExecution:
+        nodeSelectorTerms:
+        - matchExpressions: [{key: cores, operator: Gt, values: ["2"]}]
+        - matchFields: [{key: metadata.name, operator: NotIn, values: [worker-9]}]
+    podAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution:
+      - {topologyKey: zone, labelSelector: {}, namespaces: [a], namespaceSelector: {}}
+    podAntiAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution:
+      - topologyKey: kubernetes.io/hostname
+        labelSelector: {matchLabels: {app: db}}
+        mismatchLabelKeys: [tenant, absent]
+  topologySpreadConstraints:
+  - topologyKey: zone
+    maxSkew: 2
+    minDomains: 3
+    whenUnsatisfiable: DoNotSchedule
+    labelSelector: {matchExpressions: [{key: app, operator: Exists}]}
+    matchLabelKeys: [tenant]
+    nodeAffinityPolicy: Ignore
+    nodeTaintsPolicy: Honor
+  - {topologyKey: rack, maxSkew: 1, whenUnsatisfiable: ScheduleAnyway}
+  volumes:
+  - {name: scratch, emptyDir: {}}
+  - {name: shm, emptyDir: {medium: Memory}}
+  - {name: logs, hostPath: {path: /var/log}}
+  - {name: token, projected: {sources: []}}
+  - {name: data, persistentVolumeClaim: {claimName: data-db-0}}
+  - {name: cache, ephemeral: {volumeClaimTemplate: {}}}
+  - {name: old, gcePersistentDisk: {pdName: disk-1, readOnly: true}}
+  - {name: ceph, rbd: {image: image-1}}
+  resourceClaims: [{name: gpu}]
+  priority: 1000
+  priorityClassName: high
+  schedulerName: batch
+  terminationGracePeriodSeconds: 120
+  restartPolicy: OnFailure
+  hostNetwork: true
+status:
+  phase: Running
+  nominatedNodeName: worker-2
+  conditions: [{type: Ready, status: "False"}]
+  containerStatuses:
+  - name: main
+    state: {waiting: {reason: PodInitializing}}
+    allocatedResources: {cpu: 2, memory: 1Gi}
+    resources: {requests: {cpu: 1, memory: 1Gi}}
+  initContainerStatuses:
+  - {name: setup, state: {waiting: {reason: CrashLoopBackOff}}}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: agent-x
+  namespace: shop
+  ownerReferences: [{apiVersion: apps/v1, kind: DaemonSet, name: agent, controller: true}]
+spec:
+  containers: [{name: agent}]
+  affinity:
+    nodeAffinity:
+      requiredDuringSchedulingIgnoredDuringExecution:
+        nodeSelectorTerms:
+        - matchFields: [{key: metadata.name, operator: In, values: [worker-1]}]
+status:
+  phase: Pending
+  conditions: [{type: PodScheduled, status: "False", reason: Unschedulable}]
+---
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: shop
+  labels: {istio-injection: enabled}
+  annotations: {linkerd.io/inject: enabled}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: db, namespace: shop, annotations: {meta.helm.sh/release-name: db}}
+spec:
+  selector: {matchLabels: {app: db}}
+  minAvailable: 50%
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+status: {disruptionsAllowed: 1, currentHealthy: 4, desiredHealthy: 3, expectedPods: 5}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: cluster-autoscaler, namespace: kube-system, uid: ca-uid}
+spec:
+  replicas: 2
+  strategy: {type: Recreate}
+  selector: {matchLabels: {app: ca}}
+  template:
+    metadata: {labels: {app: ca}}
+    spec:
+      containers:
+      - {name: sidecar, image: busybox, args: [--token=hunter2]}
+      - name: ca
+        image: registry.k8s.io/autoscaling/cluster-autoscaler:v1.31.0
+        command: [./cluster-autoscaler]
+        args: ["--nodes=$(LIMITS):workers", "--namespace=$(NS)"]
+        env:
+        - {name: MAX, value: "5"}
+        - {name: LIMITS, value: "0:$(MAX)"}
+        - {name: NS, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+        - {name: LIMIT, value: hunter2}
+        - {name: AWS_SECRET_ACCESS_KEY, value: hunter2}
+---
+apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: agent, namespace: shop}
+spec:
+  updateStrategy: {type: OnDelete}
+  template:
+    spec:
+      hostNetwork: true
+      containers:
+      - name: agent
+        ports: [{containerPort: 9100}]
+        resources: {requests: {cpu: 10m}, limits: {cpu: 1, memory: 64Mi}}
+---
+apiVersion: apps/v1
+kind: ReplicaSet
+metadata:
+  name: web-1
+  namespace: shop
+  ownerReferences: [{apiVersion: argoproj.io/v1alpha1, kind: Rollout, name: web}]
+spec: {replicas: 0}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: db, namespace: shop}
+spec: {replicas: 5}
+---
+apiVersion: v1
+kind: ReplicationController
+metadata: {name: legacy, namespace: shop}
+spec: {replicas: 1, selector: {app: legacy}}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: once, namespace: shop}
+spec: {parallelism: 4}
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata: {name: nightly, namespace: shop}
+spec:
+  jobTemplate:
+    spec:
+      parallelism: 2
+      template: {spec: {restartPolicy: Never, containers: [{name: job}]}}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: web, namespace: shop}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  minReplicas: 2
+  maxReplicas: 9
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: data-db-0
+  namespace: shop
+  annotations:
+    pv.kubernetes.io/bind-completed: "yes"
+    volume.kubernetes.io/selected-node: worker-1
+    volume.beta.kubernetes.io/storage-class: fast
+spec:
+  volumeName: pv-1
+  accessModes: [ReadWriteOncePod]
+  volumeMode: Block
+  resources: {requests: {storage: 5Gi}}
+  selector: {matchLabels: {tier: gold}}
+status: {phase: Lost}
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: pv-1, labels: {tier: gold}}
+spec:
+  awsElasticBlockStore: {volumeID: vol-1}
+  storageClassName: fast
+  claimRef: {namespace: shop, name: data-db-0}
+  accessModes: [ReadWriteOnce]
+  volumeMode: Block
+  capacity: {storage: 10Gi}
+  nodeAffinity:
+    required:
+      nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [a]}]}]
+status: {phase: Available}
+---
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata: {name: fast}
+provisioner: ebs.csi.aws.com
+volumeBindingMode: WaitForFirstConsumer
+allowedTopologies: [{matchLabelExpressions: [{key: zone, values: [a, b]}]}]
+---
+apiVersion: storage.k8s.io/v1
+kind: CSINode
+metadata: {name: worker-1}
+spec:
+  drivers: [{name: ebs.csi.aws.com, allocatable: {count: 25}}, {name: unlimited.example.com}]
+---
+apiVersion: storage.k8s.io/v1
+kind: CSIDriver
+metadata: {name: ebs.csi.aws.com}
+spec: {storageCapacity: true}
+---
+apiVersion: storage.k8s.io/v1
+kind: CSIStorageCapacity
+metadata: {name: zone-a, namespace: kube-system}
+storageClassName: fast
+nodeTopology: {matchLabels: {zone: a}}
+capacity: 1Ti
+maximumVolumeSize: 100Gi
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: dns-autoscaler, namespace: kube-system}
+data: {linear: '{"nodesPerReplica":16}', password: hunter2}
+---
+apiVersion: cluster.x-k8s.io/v1beta1
+kind: MachineDeployment
+metadata:
+  name: md-0
+  namespace: fleet
+  annotations: {cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: "5"}
+spec: {replicas: 3, template: {spec: {clusterName: prod}}}
+---
+apiVersion: cluster.x-k8s.io/v1beta1
+kind: MachineSet
+metadata: {name: md-0-a, namespace: fleet}
+---
+apiVersion: cluster.x-k8s.io/v1beta1
+kind: MachinePool
+metadata: {name: mp-0, namespace: fleet}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: password, namespace: shop}
+stringData: {password: hunter2}
