@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "model/cluster.h"
+#include "model/declared.h"
+#include "model/finding.h"
+
+namespace ebb::lint {
+
+/// A pod, or the template of a workload; null for any other object.
+PodPtr PodIn(const Declared& declared);
+
+/// How many pods something has at the least, and how that is known.
+struct Headcount {
+  std::int32_t pods = 0;
+  Finding::Replicas source = Finding::Replicas::kStated;
+};
+
+/// Answers which objects of the input belong together. The input may hold several deployments of
+/// one program, such as overlays, so of two objects with one name the nearer file counts.
+class Inventory {
+ public:
+  explicit Inventory(const Declarations& declarations);
+
+  /// The objects to judge: each workload, and one pod of each owner that the input lacks.
+  [[nodiscard]] const std::vector<const Declared*>& subjects() const { return subjects_; }
+  [[nodiscard]] const std::vector<const Declared*>& budgets() const { return budgets_; }
+
+  /// The object that a person would name for this subject.
+  [[nodiscard]] ObjectRef WorkloadOf(const Declared& subject) const;
+  [[nodiscard]] const Namespace* HomeOf(const Declared& subject) const;
+  [[nodiscard]] std::vector<const Declared*> PatchesOf(const Declared& object) const;
+  [[nodiscard]] std::vector<const Declared*> BudgetsOver(const Declared& subject) const;
+  [[nodiscard]] std::vector<const Declared*> SubjectsUnder(const Declared& budget) const;
+  /// The subject in the budget's namespace that has its name; or null.
+  [[nodiscard]] const Declared* Namesake(const Declared& budget) const;
+
+  /// Unset where the input does not tell.
+  [[nodiscard]] std::optional<Headcount> Replicas(const Declared& subject) const;
+  [[nodiscard]] std::optional<Headcount> PodsUnder(const Declared& budget) const;
+  [[nodiscard]] const PodScaler* ScalerOf(const Declared& subject) const;
+
+ private:
+  using Group = std::vector<const Declared*>;
+
+  [[nodiscard]] bool IsSubject(const Declared& declared, HashSet<ObjectRef>& seen) const;
+  [[nodiscard]] Group Nearest(const Declared& to, const Group& candidates) const;
+
+  /// Whether folders may be alternatives to each other.
+  bool has_alternatives_;
+  /// For owner chains alone.
+  Cluster owners_;
+  Group subjects_;
+  Group budgets_;
+  HashMap<Symbol, Group> subjects_in_;
+  HashMap<Symbol, Group> budgets_in_;
+  HashMap<Symbol, Group> homes_;
+  HashMap<ObjectRef, Group> patches_;
+  HashMap<ObjectRef, Group> scalers_;
+};
+
+}  // namespace ebb::lint

@@ -1,0 +1,158 @@
+#include "lint/lint.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "lint/cures.h"
+#include "lint/inventory.h"
+#include "lint/pod_findings.h"
+#include "lint/scene.h"
+#include "lint/spread_trial.h"
+
+namespace ebb::lint {
+namespace {
+
+constexpr std::string_view kEveryRule = "all";
+
+bool Ignores(const Declared& declared, LintRule rule) {
+  return std::ranges::any_of(declared.ignored, [rule](const std::string& name) {
+    return name == kEveryRule || name == NameOf(rule);
+  });
+}
+
+void WarnOfUnknownRules(const Declared& declared, LintReport& report) {
+  for (const std::string& name : declared.ignored) {
+    if (name == kEveryRule || LintRuleNamed(name)) continue;
+    report.warnings.push_back(fmt::format("{}:{}: ebb.dev/lint-ignore names no rule: {}",
+                                          declared.origin.file, declared.origin.line, name));
+  }
+}
+
+/// Findings on a budget that selects no workload of the input.
+std::optional<Finding> ExamineAlone(const Declared& budget, const Inventory& inventory) {
+  if (budget.generated || !inventory.SubjectsUnder(budget).empty()) return std::nullopt;
+  const RestingBudget resting = AtRest(budget, inventory);
+  if (resting.budget->NeverAllows()) return BudgetNeverAllows(resting, budget.origin.ref);
+  const Declared* namesake = inventory.Namesake(budget);
+  if (namesake == nullptr || budget.live || !inventory.PatchesOf(*namesake).empty()) {
+    return std::nullopt;
+  }
+  return Finding{.rule = LintRule::kBudgetSelectsNothing,
+                 .workload = namesake->origin.ref,
+                 .origin = budget.origin,
+                 .field = {"spec", "selector"},
+                 .cause = Blocker{.pod = PodIn(*namesake),
+                                  .evidence = BudgetProblem{.budgets = {resting.budget}}}};
+}
+
+class Linter {
+ public:
+  Linter(const Declarations& declarations, const Standards& standards, const Options& options)
+      : inventory_(declarations), standards_(standards), options_(options) {}
+
+  void ExamineAll(LintReport& report) const {
+    for (const Declared* subject : inventory_.subjects()) {
+      ++(subject->extent == Declared::Extent::kPatch ? report.patches : report.workloads);
+      Examine(Stage(*subject, inventory_, options_.assumed_mesh), report);
+    }
+    for (const Declared* budget : inventory_.budgets()) {
+      ++report.budgets;
+      std::optional<Finding> finding = ExamineAlone(*budget, inventory_);
+      if (finding && Shows(*finding, Ignores(*budget, finding->rule), report)) {
+        finding->standard = standards_.common;
+        report.findings.push_back(*std::move(finding));
+      }
+    }
+  }
+
+ private:
+  void Examine(const Scene& scene, LintReport& report) const {
+    const auto own = standards_.by_file.find(scene.subject.origin.file);
+    const StandardPtr& standard = own == standards_.by_file.end() ? standards_.common : own->second;
+    const Policy& policy = standard->policy;
+    std::vector<Finding> findings = FindingsOnPod(scene, policy);
+    if (scene.subject.extent == Declared::Extent::kWhole && !scene.pod->IsDaemon() &&
+        !PinnedToControlPlane(*scene.pod)) {
+      if (auto spread = TrySpread(scene, inventory_, policy))
+        findings.push_back(*std::move(spread));
+    }
+    Prescribe(scene, policy, findings);
+    for (Finding& finding : findings) {
+      finding.standard = standard;
+      const bool about_budgets =
+          finding.rule == LintRule::kOverlappingBudgets || finding.rule == LintRule::kNotEnoughPdb;
+      const bool ignored =
+          Ignores(scene.subject, finding.rule) ||
+          (about_budgets && std::ranges::any_of(scene.budgets, [&](const RestingBudget& resting) {
+             return Ignores(*resting.declared, finding.rule);
+           }));
+      if (Shows(finding, ignored, report)) report.findings.push_back(std::move(finding));
+    }
+  }
+
+  bool Shows(const Finding& finding, bool ignored, LintReport& report) const {
+    if (finding.severity < options_.least_severity ||
+        std::ranges::find(options_.disabled, finding.rule) != options_.disabled.end()) {
+      return false;
+    }
+    report.suppressed += ignored ? 1 : 0;
+    return !ignored;
+  }
+
+  Inventory inventory_;
+  const Standards& standards_;
+  const Options& options_;
+};
+
+auto SortKey(const Finding& finding) {
+  return std::tie(finding.origin.file, finding.line, finding.rule, finding.workload, finding.field);
+}
+
+}  // namespace
+
+LintReport Lint(const Declarations& declarations, const Standards& standards,
+                const Options& options) {
+  LintReport report{.standard = standards.common, .warnings = declarations.warnings};
+  for (const Declared& declared : declarations.objects) WarnOfUnknownRules(declared, report);
+  Linter(declarations, standards, options).ExamineAll(report);
+  for (Finding& finding : report.findings) finding.line = finding.origin.line;
+  Sort(report.findings);
+  // A file may be named twice, as itself and by its folder.
+  const auto repeats = std::ranges::unique(report.findings, {}, SortKey);
+  report.findings.erase(repeats.begin(), repeats.end());
+  return report;
+}
+
+std::vector<ManifestEdit> SafeEdits(const Declarations& declarations, const LintReport& report) {
+  std::map<Origin, std::vector<AnnotationEdit>> cures;
+  for (const Finding& finding : report.findings) {
+    if (!finding.fixable || !finding.cure) continue;
+    std::vector<AnnotationEdit>& entries = cures[finding.origin];
+    const auto same = std::ranges::find_if(entries, [&](const AnnotationEdit& edit) {
+      return edit.entry.first == finding.cure->entry.first;
+    });
+    if (same == entries.end()) {
+      entries.push_back(*finding.cure);
+      continue;
+    }
+    // The cure for local storage extends the corrected list of volumes.
+    if (finding.rule == LintRule::kLocalStorageRequested) same->entry = finding.cure->entry;
+    if (same->replaces.empty()) same->replaces = finding.cure->replaces;
+  }
+  std::vector<ManifestEdit> edits;
+  for (const Declared& declared : declarations.objects) {
+    auto entries = cures.extract(declared.origin);
+    if (!entries) continue;
+    edits.push_back({declared.origin, Extended(declared.pod_metadata, {"annotations"}),
+                     std::move(entries.mapped())});
+  }
+  return edits;
+}
+
+void Sort(std::vector<Finding>& findings) { std::ranges::stable_sort(findings, {}, SortKey); }
+
+}  // namespace ebb::lint

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "lint/injection.h"
+#include "model/declared.h"
+#include "model/finding.h"
+
+namespace ebb::lint {
+
+struct Options {
+  /// The mesh that injects where the input has no Namespace to tell.
+  Mesh assumed_mesh = Mesh::kNone;
+  std::vector<LintRule> disabled;
+  Severity least_severity = Severity::kNote;
+};
+
+struct Standards {
+  StandardPtr common;
+  std::map<std::string, StandardPtr> by_file;
+};
+
+/// Asks the engine about a pod of each template. Each finding has the line of its object.
+LintReport Lint(const Declarations& declarations, const Standards& standards,
+                const Options& options);
+
+/// The cures of those findings that are fixable, gathered by object.
+std::vector<ManifestEdit> SafeEdits(const Declarations& declarations, const LintReport& report);
+
+/// Sorts by file, line and rule.
+void Sort(std::vector<Finding>& findings);
+
+}  // namespace ebb::lint

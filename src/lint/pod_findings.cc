@@ -1,0 +1,214 @@
+#include "lint/pod_findings.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "decide/pod_rules.h"
+#include "lint/cures.h"
+#include "model/well_known.h"
+
+namespace ebb::lint {
+namespace {
+
+bool SelectsControlPlane(const Requirement& test) {
+  if (test.op != Operator::kIn && test.op != Operator::kExists) return false;
+  if (test.key == known::kControlPlane || test.key == known::kMaster) return true;
+  return test.key == "kubernetes.io/role" && test.op == Operator::kIn &&
+         std::ranges::all_of(test.values, [](const Symbol& role) {
+           return role == "master" || role == "control-plane";
+         });
+}
+
+/// Turns the engine's verdict on one pod into findings.
+class Examiner {
+ public:
+  Examiner(const Scene& scene, const Policy& policy)
+      : scene_(scene), subject_(scene.subject), policy_(policy) {
+    Pod unmarked = *scene.pod;
+    unmarked.annotations = {};
+    nature_ = ProtectionOf(scene.cluster, unmarked);
+  }
+
+  std::vector<Finding> Examine() {
+    const decide::PodVerdict verdict =
+        decide::JudgePod(scene_.cluster, policy_, scene_.pod, kPodStart);
+    const bool can_hold = subject_.extent != Declared::Extent::kPatch &&
+                          !PinnedToControlPlane(*scene_.pod) && !IsHook();
+    // An operator that makes its own pods decides on their volumes and budgets too.
+    const auto custom =
+        std::ranges::find(verdict.blockers, Reason::kNotReplicated, &Blocker::reason);
+    if (can_hold && subject_.generated && custom != verdict.blockers.end()) {
+      Add(LintRule::kNotReplicated, Severity::kNote, *custom, {});
+      return std::move(findings_);
+    }
+    for (const Hazard& hazard : verdict.hazards) {
+      if (can_hold || hazard.reason == HazardReason::kIneffectiveAnnotation) AddHazard(hazard);
+    }
+    if (!can_hold) return std::move(findings_);
+    for (const Blocker& blocker : verdict.blockers) AddBlocker(blocker, verdict);
+    const Time old = kPodStart + policy_.scale_down.system_pod_timeout + std::chrono::seconds(1);
+    const decide::PodVerdict aged = decide::JudgePod(scene_.cluster, policy_, scene_.pod, old);
+    for (const Hazard& hazard : aged.hazards) {
+      if (hazard.reason != HazardReason::kProtectionIgnored || !KnowsBudgets()) continue;
+      // Age lifting the rule on local storage is what most authors would wish.
+      if (IsMarked())
+        Add(LintRule::kProtectionIgnored, Severity::kWarning, hazard,
+            Annotation(known::kSafeToEvict));
+    }
+    return std::move(findings_);
+  }
+
+ private:
+  [[nodiscard]] bool IsHook() const { return scene_.pod->annotations.Has("helm.sh/hook"); }
+  [[nodiscard]] bool IsMarked() const {
+    return scene_.pod->annotations.Get(known::kSafeToEvict) == known::kFalse;
+  }
+  [[nodiscard]] bool KnowsBudgets() const { return scene_.cluster.Lists(Kind::kBudget); }
+  /// A pod that runs to completion holds its node only until then.
+  [[nodiscard]] Severity Lasting() const {
+    const bool ends = scene_.pod->shape->restart_policy != RestartPolicy::kAlways;
+    return ends ? Severity::kNote : Severity::kWarning;
+  }
+  [[nodiscard]] FieldPath Annotation(const Symbol& key) const {
+    return Extended(subject_.pod_metadata, {"annotations", key.str()});
+  }
+
+  void Add(LintRule rule, Severity severity, std::variant<Blocker, Hazard> cause, FieldPath field) {
+    findings_.push_back({.rule = rule,
+                         .severity = severity,
+                         .workload = scene_.workload,
+                         .origin = subject_.origin,
+                         .field = std::move(field),
+                         .cause = std::move(cause),
+                         .protection = nature_,
+                         .generated = subject_.generated});
+  }
+
+  void AddBlocker(const Blocker& blocker, const decide::PodVerdict& verdict) {
+    if (blocker.reason == Reason::kNotEnoughPdb) return AddBudgets(blocker);
+    if (blocker.reason == Reason::kNotSafeToEvictAnnotation) {
+      // This is what ebb itself advises for them.
+      if (nature_ == Protection::kNotebook || nature_ == Protection::kJob) return;
+      return Add(LintRule::kNotSafeToEvictAnnotation, Severity::kNote, blocker,
+                 Annotation(known::kSafeToEvict));
+    }
+    // What else holds a pod that is meant to stay does not matter.
+    if (IsMarked()) return;
+    if (blocker.reason == Reason::kLocalStorageRequested) AddLocalStorage(blocker, verdict);
+    if (blocker.reason == Reason::kNotReplicated)
+      Add(LintRule::kNotReplicated, Lasting(), blocker, {});
+    if (blocker.reason == Reason::kMinReplicasReached) {
+      Add(LintRule::kMinReplicasReached, Severity::kWarning, blocker, {"spec", "replicas"});
+    }
+    if (blocker.reason == Reason::kUnmovableKubeSystemPod && KnowsBudgets() &&
+        Lasting() != Severity::kNote) {
+      Add(LintRule::kUnmovableKubeSystemPod, Severity::kWarning, blocker, {});
+    }
+  }
+
+  void AddLocalStorage(const Blocker& blocker, const decide::PodVerdict& verdict) {
+    if (nature_ == Protection::kNotebook && HeldOnlyBySidecar(verdict.blockers) != nullptr) {
+      return Add(LintRule::kProtectedOnlyBySidecar, Severity::kWarning, blocker, {});
+    }
+    const LocalVolume& first = std::get<LocalStorage>(blocker.evidence).volumes.front();
+    const std::vector<LocalVolume>& written = PodIn(subject_)->shape->local_volumes;
+    const bool shown = std::ranges::find(written, first.name, &LocalVolume::name) != written.end();
+    Add(LintRule::kLocalStorageRequested, Lasting(), blocker,
+        shown ? Extended(subject_.pod_spec, {"volumes", first.name.str()}) : FieldPath());
+  }
+
+  template <typename Cause>
+  void AddBudgets(const Cause& cause) {
+    const auto& problem = std::get<BudgetProblem>(cause.evidence);
+    const RestingBudget& resting =
+        *std::ranges::find(scene_.budgets, problem.budgets.back(), &RestingBudget::budget);
+    if (problem.overlap) {
+      Add(LintRule::kOverlappingBudgets, Severity::kError, cause, {"spec", "selector"});
+      findings_.back().origin = resting.declared->origin;
+      findings_.back().generated = resting.declared->generated;
+    } else {
+      findings_.push_back(BudgetNeverAllows(resting, scene_.workload));
+    }
+  }
+
+  void AddHazard(const Hazard& hazard) {
+    using enum HazardReason;
+    if (hazard.reason == kEvictionWillBeRefused || hazard.reason == kOverlappingBudgets) {
+      AddBudgets(hazard);
+    } else if (hazard.reason == kIneffectiveAnnotation) {
+      AddAnnotation(hazard, std::get<AnnotationProblem>(hazard.evidence));
+    } else if (hazard.reason == kGracePeriodCapped && !IsMarked()) {
+      Add(LintRule::kGracePeriodCapped, Severity::kWarning, hazard,
+          Extended(subject_.pod_spec, {"terminationGracePeriodSeconds"}));
+    } else if (hazard.reason == kStatefulPodEvicted && nature_ == Protection::kNotebook) {
+      // On any other StatefulSet, the annotation is its author's own choice.
+      Add(LintRule::kStatefulPodEvicted, Severity::kWarning, hazard,
+          Annotation(known::kSafeToEvict));
+    }
+  }
+
+  void AddAnnotation(const Hazard& hazard, const AnnotationProblem& problem) {
+    using Fault = AnnotationProblem::Fault;
+    const Symbol& key = problem.written.first;
+    FieldPath field = Annotation(key);
+    if (problem.fault == Fault::kOnWorkload || problem.fault == Fault::kIsLabel) {
+      if (scene_.pod->annotations.Has(problem.right.first)) return;
+      field = problem.fault == Fault::kIsLabel
+                  ? Extended(subject_.pod_metadata, {"labels", key.str()})
+                  : FieldPath{"metadata", "annotations", key.str()};
+    } else if (!PodIn(subject_)->annotations.Has(key)) {
+      return;  // A patch adds it, and is judged by itself.
+    }
+    // A patch's base may have the volume.
+    if (problem.fault == Fault::kUnknownVolume && subject_.extent == Declared::Extent::kPatch)
+      return;
+    const bool fails_to_protect =
+        problem.right.second == known::kFalse && MeansItsCorrection(problem);
+    Add(LintRule::kIneffectiveAnnotation, fails_to_protect ? Severity::kError : Severity::kWarning,
+        hazard, std::move(field));
+  }
+
+  const Scene& scene_;
+  const Declared& subject_;
+  const Policy& policy_;
+  /// What the pod is, whatever its annotations say.
+  Protection nature_ = Protection::kNone;
+  std::vector<Finding> findings_;
+};
+
+}  // namespace
+
+std::vector<Finding> FindingsOnPod(const Scene& scene, const Policy& policy) {
+  return Examiner(scene, policy).Examine();
+}
+
+Finding BudgetNeverAllows(const RestingBudget& resting, const ObjectRef& workload) {
+  const bool certain =
+      resting.replicas == Finding::Replicas::kStated || resting.replicas == Finding::Replicas::kAny;
+  return {
+      .rule = LintRule::kNotEnoughPdb,
+      .severity = certain ? Severity::kError : Severity::kWarning,
+      .workload = workload,
+      .origin = resting.declared->origin,
+      .field = {"spec", resting.budget->max_unavailable ? "maxUnavailable" : "minAvailable"},
+      .cause = Blocker{.reason = Reason::kNotEnoughPdb,
+                       .workload = workload,
+                       .evidence = BudgetProblem{.budgets = {resting.budget}, .permanent = true}},
+      .generated = resting.declared->generated,
+      .replicas = resting.replicas};
+}
+
+bool PinnedToControlPlane(const Pod& pod) {
+  const NodeRules& rules = *pod.shape->node_rules;
+  // kubeadm's static pods name no node, since their files are on the control plane's disks.
+  if (pod.controller.empty() && pod.labels.Get("tier") == "control-plane") return true;
+  if (std::ranges::any_of(Selector::Of(rules.selector).requirements, SelectsControlPlane))
+    return true;
+  return rules.affinity && !rules.affinity->terms.empty() &&
+         std::ranges::all_of(rules.affinity->terms, [](const NodeTerm& term) {
+           return std::ranges::any_of(term.labels, SelectsControlPlane);
+         });
+}
+
+}  // namespace ebb::lint

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <vector>
+
+#include "lint/scene.h"
+#include "model/finding.h"
+#include "model/policy.h"
+
+namespace ebb::lint {
+
+/// What the drain rules say of a scene's pod, less what its author chose on purpose or what the
+/// manifest is too partial to show.
+std::vector<Finding> FindingsOnPod(const Scene& scene, const Policy& policy);
+
+/// The finding on a budget that can never allow an eviction.
+Finding BudgetNeverAllows(const RestingBudget& resting, const ObjectRef& workload);
+
+/// Whether the pod must run on the control plane, which no autoscaler removes.
+bool PinnedToControlPlane(const Pod& pod);
+
+}  // namespace ebb::lint

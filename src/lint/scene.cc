@@ -1,0 +1,83 @@
+#include "lint/scene.h"
+
+#include <utility>
+#include <variant>
+
+#include "model/well_known.h"
+
+namespace ebb::lint {
+namespace {
+
+/// Stands in for an unknown number of pods: a budget that refuses so many refuses any number.
+constexpr std::int32_t kManyPods = 1'000'000;
+
+/// Adds a workload, and the ReplicaSet or Job that it would make. Returns the pods' controller.
+Owner AddControllers(const Workload& workload, const std::optional<Headcount>& replicas,
+                     Cluster& cluster) {
+  Workload controller = workload;
+  controller.replicas = replicas ? replicas->pods : kManyPods;
+  if (workload.ref.kind == known::kDeployment || workload.ref.kind == "CronJob") {
+    cluster.Upsert(Freeze(workload));
+    controller.owner = {workload.api_version, workload.ref.kind, workload.ref.key.name};
+    controller.ref.kind =
+        workload.ref.kind == known::kDeployment ? known::kReplicaSet : known::kJob;
+    controller.annotations = {};
+    controller.labels = {};
+  }
+  // Old manifests say extensions/v1beta1, where their pods' owner references would not.
+  controller.api_version = InfoOf(KindOf(Freeze(controller))).api_version;
+  cluster.Upsert(Freeze(controller));
+  return {controller.api_version, controller.ref.kind, controller.ref.key.name};
+}
+
+}  // namespace
+
+RestingBudget AtRest(const Declared& budget, const Inventory& inventory) {
+  Headcount count =
+      inventory.PodsUnder(budget).value_or(Headcount{kManyPods, Finding::Replicas::kAny});
+  if (count.pods == 0) count = {kManyPods, Finding::Replicas::kAny};
+  Budget resting = *std::get<BudgetPtr>(budget.object);
+  // A patch may set other terms, so the base's own prove nothing.
+  if (!inventory.PatchesOf(budget).empty()) resting.max_unavailable = CountOrPercent{1};
+  resting.status = resting.StatusFor(count.pods, count.pods);
+  resting.has_status = true;
+  return {&budget, Freeze(std::move(resting)), count.source};
+}
+
+Scene Stage(const Declared& subject, const Inventory& inventory, Mesh assumed_mesh) {
+  Scene scene{.subject = subject, .workload = inventory.WorkloadOf(subject)};
+  Pod pod = *PodIn(subject);
+  pod.created = kPodStart;
+  pod.deleted.reset();
+  pod.phase = PodPhase::kRunning;
+  pod.ready = true;
+  if (const auto* workload = std::get_if<WorkloadPtr>(&subject.object)) {
+    pod.controller = AddControllers(**workload, inventory.Replicas(subject), scene.cluster);
+  }
+  if (subject.extent != Declared::Extent::kPatch) {
+    for (const Declared* patch : inventory.PatchesOf(subject)) {
+      const PodPtr patched = PodIn(*patch);
+      if (!patched) continue;
+      for (const auto& [key, value] : patched->annotations) {
+        pod.annotations = pod.annotations.With(key, value);
+      }
+    }
+  }
+  // A pod from a cluster has been through admission already.
+  const bool admitted = subject.live && std::holds_alternative<PodPtr>(subject.object);
+  scene.pod = Freeze(admitted ? std::move(pod)
+                              : Admitted(std::move(pod), inventory.HomeOf(subject), assumed_mesh));
+  for (const Declared* budget : inventory.BudgetsOver(subject)) {
+    scene.budgets.push_back(AtRest(*budget, inventory));
+    scene.cluster.Upsert(scene.budgets.back().budget);
+  }
+  // In a dump of pods alone, the lack of a budget shows nothing.
+  if (subject.extent == Declared::Extent::kWhole && (!admitted || !inventory.budgets().empty())) {
+    KindSet budgets;
+    budgets.Add(Kind::kBudget);
+    scene.cluster.MarkListed(budgets);
+  }
+  return scene;
+}
+
+}  // namespace ebb::lint

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "lint/inventory.h"
+#include "lint/scene.h"
+#include "model/finding.h"
+#include "model/policy.h"
+
+namespace ebb::lint {
+
+/// Spreads a subject's pods evenly over two empty nodes, and asks the engine to drain one. A
+/// finding says that the pods' hard spread over hostnames alone makes that fail or hang.
+std::optional<Finding> TrySpread(const Scene& scene, const Inventory& inventory,
+                                 const Policy& policy);
+
+}  // namespace ebb::lint

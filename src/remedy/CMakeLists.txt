@@ -1,0 +1,1 @@
+ebb_room(remedy USES decide LIBS nlohmann_json::nlohmann_json)

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "model/change.h"
+#include "remedy/census.h"
+
+namespace ebb::remedy {
+
+/// A cluster once its controllers have caught up with some changes.
+struct Amended {
+  Cluster cluster;
+  Policy policy;
+  /// The pods that a rollout replaced. They keep their names, so that they can be compared.
+  HashSet<ObjectKey> restarted;
+  /// The pods that are left without a node, sorted by name.
+  std::vector<PodPtr> stranded;
+
+  [[nodiscard]] decide::Situation SituationLike(const decide::Situation& other) const {
+    return {cluster, policy, other.history, other.now, other.seed};
+  }
+};
+
+/// The one way of applying changes, for the proofs of `fix` and for `explain --with` alike.
+/// Fails on a flag or a group that does not exist.
+Result<Amended> Amend(const Census& census, const Amendment& amendment, decide::Engine& engine);
+
+}  // namespace ebb::remedy

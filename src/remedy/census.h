@@ -1,0 +1,47 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "decide/engine.h"
+#include "model/cluster.h"
+#include "model/manager.h"
+
+namespace ebb::remedy {
+
+/// The unchanged cluster, with the look-ups that every trial of a change needs.
+class Census {
+ public:
+  explicit Census(const decide::Situation& situation);
+
+  [[nodiscard]] const decide::Situation& situation() const { return situation_; }
+  [[nodiscard]] const Cluster& cluster() const { return situation_.cluster; }
+  [[nodiscard]] const Policy& policy() const { return situation_.policy; }
+  [[nodiscard]] Time now() const { return situation_.now; }
+
+  /// Those that are neither finished nor terminating, sorted by name.
+  [[nodiscard]] std::span<const PodPtr> PodsOf(const ObjectRef& workload) const;
+  /// Unfinished pods, in no particular order.
+  [[nodiscard]] std::vector<PodPtr> PodsSelectedBy(const Budget& budget) const;
+  /// Sorted by name.
+  [[nodiscard]] const std::vector<WorkloadPtr>& daemon_sets() const { return daemon_sets_; }
+  /// The workloads that run a program with arguments, sorted by name.
+  [[nodiscard]] const std::vector<WorkloadPtr>& autoscalers() const { return autoscalers_; }
+  /// Where the autoscaler's flags are set.
+  [[nodiscard]] const Manager& flag_manager() const { return flag_manager_; }
+
+ private:
+  using PodsByValue = HashMap<Symbol, std::vector<PodPtr>>;
+  const PodsByValue& IndexOf(const Symbol& ns, const Symbol& label) const;
+
+  decide::Situation situation_;
+  HashMap<ObjectRef, std::vector<PodPtr>> by_workload_;
+  HashMap<Symbol, std::vector<PodPtr>> by_namespace_;
+  /// By namespace and label key; filled on first use.
+  mutable HashMap<std::pair<Symbol, Symbol>, PodsByValue> by_label_;
+  std::vector<WorkloadPtr> daemon_sets_;
+  std::vector<WorkloadPtr> autoscalers_;
+  Manager flag_manager_;
+};
+
+}  // namespace ebb::remedy

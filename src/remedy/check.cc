@@ -1,0 +1,28 @@
+#include "remedy/check.h"
+
+#include <algorithm>
+
+#include "remedy/obstacles.h"
+
+namespace ebb::remedy {
+
+Shortfall Check(const decide::Situation& situation, const ProvedSet& applied,
+                decide::Engine& engine) {
+  std::vector<Symbol> names;
+  for (const Release& release : applied.releases) {
+    if (!release.anyway) names.push_back(release.node->name);
+  }
+  Shortfall shortfall{.nodes = engine.Judge(situation, names)};
+  std::erase_if(shortfall.nodes, [](const NodeVerdictPtr& verdict) {
+    return IsFree(*verdict) || verdict->state == NodeState::kBeingDeleted;
+  });
+  for (const PodPtr& pod : situation.cluster.PendingPods()) {
+    const ObjectRef workload = situation.cluster.WorkloadOf(*pod);
+    if (std::ranges::count(applied.changes, workload, &Change::target) > 0) {
+      shortfall.pending.push_back(pod);
+    }
+  }
+  return shortfall;
+}
+
+}  // namespace ebb::remedy

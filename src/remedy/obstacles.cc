@@ -1,0 +1,28 @@
+#include "remedy/obstacles.h"
+
+#include <algorithm>
+
+namespace ebb::remedy {
+namespace {
+
+bool RefusesEviction(const Hazard& hazard) {
+  return hazard.reason == HazardReason::kEvictionWillBeRefused ||
+         hazard.reason == HazardReason::kOverlappingBudgets;
+}
+
+}  // namespace
+
+std::vector<Blocker> Obstacles(std::span<const Blocker> blockers, std::span<const Hazard> hazards) {
+  std::vector<Blocker> obstacles(blockers.begin(), blockers.end());
+  for (const Hazard& hazard : hazards) {
+    if (!RefusesEviction(hazard)) continue;
+    obstacles.push_back({Reason::kNotEnoughPdb, hazard.pod, hazard.workload, hazard.evidence});
+  }
+  return obstacles;
+}
+
+bool HasRefusedEviction(std::span<const Hazard> hazards) {
+  return std::ranges::any_of(hazards, RefusesEviction);
+}
+
+}  // namespace ebb::remedy

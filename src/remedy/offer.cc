@@ -1,0 +1,173 @@
+#include "remedy/offer.h"
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "remedy/obstacles.h"
+#include "remedy/rollout.h"
+
+namespace ebb::remedy {
+namespace {
+
+Manager ManagerOfTarget(const Census& census, const Change& change) {
+  if (change.before) return ManagerOf(census.cluster(), *change.before);
+  const Action action = change.action();
+  return action == Action::kFlag || action == Action::kGroup ? census.flag_manager() : Manager{};
+}
+
+/// The changes in order, each with the nodes that need it and what else it does.
+std::vector<Change> Annotated(const Prover& prover, const Trial& trial) {
+  const Census& census = prover.census();
+  const ChangesByPod by_pod(census.cluster(), trial.changes);
+  std::map<const Chosen*, std::set<Symbol>> nodes;
+  std::map<const Chosen*, std::map<ObjectKey, PodPtr>> evictable;
+  for (const auto& [node, verdict] : prover.before()) {
+    for (const Blocker& cause : Obstacles(*verdict)) {
+      for (const Chosen* chosen : by_pod.Lifting(cause)) {
+        if (trial.released.contains(node)) {
+          nodes[chosen].insert(node);
+        } else if (IsDrainRule(cause.reason)) {
+          const PodPtr& pod = Lookup(trial.world.cluster.pods(), cause.pod->key);
+          if (pod && !StopsDrain(trial.world.cluster, trial.world.policy, pod, census.now())) {
+            evictable[chosen][pod->key] = cause.pod;
+          }
+        }
+      }
+    }
+  }
+  std::vector<Change> changes;
+  for (const auto& [key, chosen] : trial.changes) {
+    Change& change = changes.emplace_back(chosen.change);
+    change.manager = ManagerOfTarget(census, change);
+    std::set<Symbol>& served = nodes[&chosen];
+    std::ranges::set_intersection(chosen.nodes, trial.released,
+                                  std::inserter(served, served.end()));
+    change.nodes.assign(served.begin(), served.end());
+    for (const auto& [name, pod] : evictable[&chosen]) change.also_evictable.push_back(pod);
+    if (std::holds_alternative<edits::Scale>(change.edit)) continue;
+    change.restarts = static_cast<std::int32_t>(std::ranges::count_if(
+        census.PodsOf(change.target),
+        [&](const PodPtr& pod) { return trial.world.restarted.contains(pod->key); }));
+  }
+  return changes;
+}
+
+/// The proof is of the state after a rollout. On the way there, the old pods still take their room
+/// and repel the first new one.
+void NoteTightRollouts(Prover& prover, const Trial& trial, std::vector<Change>& changes) {
+  const Cluster& cluster = trial.world.cluster;
+  std::vector<ObjectRef> workloads;
+  std::vector<PodPtr> firsts;
+  for (const Change& change : changes) {
+    if (change.restarts == 0 || (!workloads.empty() && workloads.back() == change.target) ||
+        !StartsBeforeStopping(*Lookup(cluster.workloads(), change.target))) {
+      continue;
+    }
+    const PodPtr& rolled =
+        Lookup(cluster.pods(), prover.census().PodsOf(change.target).front()->key);
+    if (!rolled) continue;
+    Pod first = *rolled;
+    first.key.name = first.key.name.str() + "-new";
+    workloads.push_back(change.target);
+    firsts.push_back(Freeze(std::move(first)));
+  }
+  if (firsts.empty()) return;
+  const std::vector<Move> moves = prover.Place(firsts);
+  std::set<ObjectRef> tight;
+  for (std::size_t index = 0; index < moves.size(); ++index) {
+    if (moves[index].to.empty()) tight.insert(workloads[index]);
+  }
+  for (Change& change : changes)
+    change.needs_spare_node = change.restarts > 0 && tight.contains(change.target);
+}
+
+std::vector<FloorChange> Floors(const Plan& plan, const Cluster& cluster,
+                                const std::vector<Removal>& before,
+                                const std::vector<Removal>& after) {
+  std::vector<FloorChange> floors;
+  for (const GroupVerdict& group : plan.groups) {
+    const auto more = std::ranges::count(after, group.name, &Removal::group) -
+                      std::ranges::count(before, group.name, &Removal::group);
+    floors.push_back({group.name, group.size, cluster.FindGroup(group.name)->Minimum(), group.floor,
+                      group.floor - static_cast<std::int32_t>(more), group.price});
+  }
+  return floors;
+}
+
+/// The nodes of these removals whose drains will work.
+std::set<Symbol> Drained(const std::vector<Removal>& removals, const Verdicts& verdicts) {
+  std::set<Symbol> nodes;
+  for (const Removal& removal : removals) {
+    const NodeVerdictPtr& verdict = Lookup(verdicts, removal.node->name);
+    if (!verdict || !HasRefusedEviction(verdict->hazards)) nodes.insert(removal.node->name);
+  }
+  return nodes;
+}
+
+Release ReleaseOf(const Cluster& cluster, const Symbol& node) {
+  const NodeGroup* group = cluster.GroupOf(node);
+  return {cluster.FindNode(node), group->name, group->price};
+}
+
+std::vector<Release> OnlyIn(const std::set<Symbol>& these, const std::set<Symbol>& others,
+                            const Cluster& cluster) {
+  std::vector<Release> releases;
+  for (const Symbol& node : these) {
+    if (!others.contains(node)) releases.push_back(ReleaseOf(cluster, node));
+  }
+  return releases;
+}
+
+bool ReachesMinimum(const Trial& trial, const Symbol& node) {
+  const NodeGroup* group = trial.world.cluster.GroupOf(node);
+  return group != nullptr && group->autoscaled && !trial.Removes(node) &&
+         group->Target() - std::ranges::count(trial.removals, group->name, &Removal::group) <=
+             group->Minimum();
+}
+
+Held WhyHeld(Prover& prover, const Found& found, const Symbol& node) {
+  const Trial& trial = *found.trial;
+  const auto noted = found.held.find(node);
+  const bool named = std::ranges::count(prover.request().nodes, node) > 0;
+  // Whatever else holds it, mending that would release nothing.
+  if (!named && ReachesMinimum(trial, node) &&
+      (noted == found.held.end() || noted->second.why != Held::Why::kProtected)) {
+    return {node, Held::Why::kAtMinimum, {.reason = Reason::kNodeGroupMinSizeReached}};
+  }
+  if (noted != found.held.end() && noted->second.cause.reason != Reason::kNone)
+    return noted->second;
+  const std::vector<Blocker> causes = prover.WhyStays(trial, node).causes;
+  return {node, noted == found.held.end() ? Held::Why::kNotSearched : noted->second.why,
+          causes.empty() ? Blocker{} : causes.front()};
+}
+
+}  // namespace
+
+ProvedSet Offer(Prover& prover, const Found& found, const std::vector<Removal>& unchanged) {
+  const Trial& trial = *found.trial;
+  const Cluster& cluster = trial.world.cluster;
+  const std::vector<Removal> changed =
+      trial.changes.empty() ? unchanged : prover.AllRemovals(trial);
+  const std::set<Symbol> before = Drained(unchanged, prover.before());
+  const std::set<Symbol> after = Drained(changed, trial.verdicts);
+  ProvedSet set{.changes = Annotated(prover, trial),
+                .gained = OnlyIn(after, before, cluster),
+                .lost = OnlyIn(before, after, cluster),
+                .floors = Floors(prover.plan(), cluster, unchanged, changed),
+                .exposed = trial.exposed};
+  NoteTightRollouts(prover, trial, set.changes);
+  for (const Symbol& node : prover.targets()) {
+    if (trial.released.contains(node)) {
+      set.releases.push_back(ReleaseOf(cluster, node));
+      set.releases.back().anyway = prover.unchanged()->released.contains(node);
+    } else {
+      set.held.push_back(WhyHeld(prover, found, node));
+    }
+  }
+  return set;
+}
+
+}  // namespace ebb::remedy

@@ -1,0 +1,92 @@
+#include "remedy/wards.h"
+
+#include <algorithm>
+
+#include "decide/pod_rules.h"
+#include "remedy/obstacles.h"
+
+namespace ebb::remedy {
+
+Verdicts ByNode(const std::vector<NodeVerdictPtr>& verdicts) {
+  Verdicts by_node;
+  for (const NodeVerdictPtr& verdict : verdicts) by_node[verdict->node->name] = verdict;
+  return by_node;
+}
+
+bool StopsDrain(const Cluster& cluster, const Policy& policy, const PodPtr& pod, Time now) {
+  const decide::PodVerdict verdict = decide::JudgePod(cluster, policy, pod, now);
+  return !verdict.blockers.empty() || verdict.role == decide::PodRole::kOnCompletion ||
+         HasRefusedEviction(verdict.hazards);
+}
+
+Wards::Wards(const Census& census, const Verdicts& before) : census_(census) {
+  const Cluster& cluster = census.cluster();
+  for (const auto& [key, pod] : cluster.pods()) {
+    if (pod->node.empty() || pod->deleted) continue;
+    const Protection protection = ProtectionOf(cluster, *pod);
+    if (protection == Protection::kNone || pod->IsExpendable(census.policy().expendable_cutoff)) {
+      continue;
+    }
+    const NodeVerdictPtr& verdict = Lookup(before, pod->node);
+    const bool blocks = StopsDrain(cluster, census.policy(), pod, census.now());
+    wards_[key] = {{blocks ? Exposure::How::kUnblocked : Exposure::How::kNodeFreed, pod,
+                    cluster.WorkloadOf(*pod), protection},
+                   blocks,
+                   verdict && IsFree(*verdict)};
+  }
+  for (const auto& [key, ward] : wards_) {
+    const Ward*& first = by_node_[ward.exposure.pod->node];
+    if (first == nullptr || (ward.blocks && !first->blocks)) first = &ward;
+  }
+}
+
+std::vector<Symbol> Wards::NodesToWatch() const {
+  std::vector<Symbol> nodes;
+  // A node with a protected pod that blocks cannot come free unless that pod is exposed.
+  for (const auto& [node, ward] : by_node_) {
+    if (!ward->blocks && !ward->node_free) nodes.push_back(node);
+  }
+  return nodes;
+}
+
+std::vector<Exposure> Wards::ExposedIn(const Amended& world, const Verdicts& after) const {
+  std::vector<Exposure> exposed;
+  for (const auto& [key, ward] : wards_) {
+    const PodPtr& pod = Lookup(world.cluster.pods(), key);
+    Exposure exposure = ward.exposure;
+    const NodeVerdictPtr& verdict = Lookup(after, (pod ? pod : exposure.pod)->node);
+    exposure.node_removable = verdict && IsFree(*verdict);
+    const bool lifted = ward.blocks
+                            ? pod && !StopsDrain(world.cluster, world.policy, pod, census_.now())
+                            : exposure.node_removable && !ward.node_free;
+    if (!lifted) {
+      if (pod && !world.restarted.contains(key)) continue;
+      exposure.how = Exposure::How::kRestarted;
+    }
+    exposed.push_back(std::move(exposure));
+  }
+  return exposed;
+}
+
+std::optional<Exposure> Wards::On(const Symbol& node) const {
+  const Ward* ward = Lookup(by_node_, node);
+  return ward == nullptr ? std::nullopt : std::optional(ward->exposure);
+}
+
+std::vector<ThinProtection> Wards::ThinlyProtected() const {
+  std::vector<ThinProtection> thin;
+  const Cluster& cluster = census_.cluster();
+  for (const auto& [key, ward] : wards_) {
+    const Exposure& it = ward.exposure;
+    if (!ward.blocks) continue;
+    const auto blockers =
+        decide::JudgePod(cluster, census_.policy(), it.pod, census_.now()).blockers;
+    if (const LocalStorage* storage = HeldOnlyBySidecar(blockers)) {
+      thin.push_back(
+          {it.pod, it.workload, it.protection, storage->sidecar, ManagerOf(cluster, it.pod)});
+    }
+  }
+  return thin;
+}
+
+}  // namespace ebb::remedy

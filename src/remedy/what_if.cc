@@ -1,0 +1,45 @@
+#include "remedy/what_if.h"
+
+#include <algorithm>
+
+#include "remedy/obstacles.h"
+#include "remedy/wards.h"
+
+namespace ebb::remedy {
+namespace {
+
+bool SameCauses(const NodeVerdict& a, const NodeVerdict& b) {
+  const auto same = [](const Blocker& x, const Blocker& y) {
+    return x.reason == y.reason && x.workload == y.workload;
+  };
+  if (a.reason != b.reason) return false;
+  // Behind a cause of the node's own, such as its group's minimum, its pods make no difference.
+  return (!a.blockers.empty() && !a.blockers.front().pod) ||
+         std::ranges::equal(Obstacles(a), Obstacles(b), same);
+}
+
+}  // namespace
+
+WhatIf Compare(const Census& census, const Plan& before, const Amended& world, const Plan& after) {
+  const Verdicts old = ByNode(before.nodes);
+  const Verdicts fresh = ByNode(after.nodes);
+  WhatIf what_if{.exposed = Wards(census, old).ExposedIn(world, fresh),
+                 .stranded = world.stranded,
+                 .restarts = static_cast<std::int32_t>(world.restarted.size())};
+  for (const auto& [name, verdict] : fresh) {
+    const NodeVerdictPtr& was = Lookup(old, name);
+    if (!was || !SameCauses(*was, *verdict)) what_if.nodes.push_back({name, was, verdict});
+  }
+  for (const auto& [name, verdict] : old) {
+    if (!fresh.contains(name)) what_if.nodes.push_back({name, verdict, nullptr});
+  }
+  std::ranges::sort(what_if.nodes, {}, &WhatIf::NodeChange::node);
+  for (const GroupVerdict& group : after.groups) {
+    const GroupVerdict* was = before.FindGroup(group.name);
+    what_if.floors.push_back({group.name, group.size, group.min.value_or(0),
+                              was != nullptr ? was->floor : 0, group.floor, group.price});
+  }
+  return what_if;
+}
+
+}  // namespace ebb::remedy

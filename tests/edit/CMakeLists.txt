@@ -1,0 +1,1 @@
+ebb_test(edit USES edit)

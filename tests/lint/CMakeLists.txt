@@ -1,0 +1,1 @@
+ebb_test(lint USES lint ingest)

@@ -1,0 +1,86 @@
+#include "remedy/what_if.h"
+#include "remedy/workshop.h"
+
+namespace ebb::remedy {
+namespace {
+
+PodSpec Notebook(const Symbol& node) {
+  return {.name = "research-0",
+          .node = node,
+          .kind = "StatefulSet",
+          .labels = {{"notebook-name", "research"}},
+          .shape = WithSidecar};
+}
+
+TEST(Protection, EachKindOfPodHoldsItsNodeUnlessOverridden) {
+  const std::vector<std::pair<PodSpec, Protection>> cases = {
+      {Notebook("idle"), Protection::kNotebook},
+      {{.name = "db-0", .node = "idle", .kind = "StatefulSet", .shape = WithScratch},
+       Protection::kStateful},
+      {{.name = "debug-1", .node = "idle", .kind = {}}, Protection::kBare},
+      {{.name = "train-1", .node = "idle", .kind = "Job", .shape = WithScratch}, Protection::kJob},
+      {{.name = "web-1", .node = "idle", .annotations = {{known::kSafeToEvict, "false"}}},
+       Protection::kMarked}};
+  for (const auto& [pod, protection] : cases) {
+    SCOPED_TRACE(pod.name.str());
+    const Workshop shop(HomeAndIdle().AddPod(pod));
+    const Remedy careful = shop.Fix();
+    EXPECT_THAT(careful.chosen.changes, IsEmpty());
+    EXPECT_THAT(careful.alternatives, IsEmpty());
+    EXPECT_EQ(careful.chosen.held.at(0).exposure.value().protection, protection);
+
+    const ProvedSet bold = shop.Fix({.allow_protected = true}).chosen;
+    EXPECT_THAT(ReleasesOf(bold), ElementsAre("idle"));
+    EXPECT_EQ(bold.changes.at(0).risk, Risk::kHigh);
+    EXPECT_EQ(bold.exposed.at(0).pod->key.name, pod.name);
+  }
+}
+
+TEST(Protection, APodThatOnlyANeighbourKeepsInPlaceIsProtectedToo) {
+  const Workshop shop(HomeAndIdle()
+                          .AddPod({.name = "web-1", .node = "idle", .shape = WithScratch})
+                          .AddPod({.name = "train-1", .node = "idle", .kind = "Job"}));
+  EXPECT_THAT(HeldOf(shop.Fix().chosen), ElementsAre(Held::Why::kProtected));
+}
+
+TEST(Protection, AFixForOneNodeMayNotFreeAnotherWithAProtectedPod) {
+  const Workshop shop(HomeAndIdle()
+                          .AddNode({.name = "other"})
+                          .AddPod({.name = "web-1", .node = "idle", .shape = WithScratch})
+                          .AddPod({.name = "web-2", .node = "other", .shape = WithScratch})
+                          .AddPod({.name = "train-1", .node = "other", .kind = "Job"}));
+  const ProvedSet set = shop.Fix({.nodes = {"idle"}}).chosen;
+  EXPECT_THAT(set.changes, IsEmpty());
+  EXPECT_EQ(set.held.at(0).exposure.value().pod->node, "other");
+}
+
+ClusterBuilder Kubeflow() {
+  return HomeAndIdle()
+      .AddNode({.name = "lab"})
+      .AddPod(Notebook("lab"))
+      .AddPod({.name = "ui-1", .node = "idle", .shape = WithSidecar});
+}
+
+TEST(Protection, NoAlternativeExposesTheNotebookAndMarkingItIsAdvised) {
+  const Remedy remedy = Workshop(Kubeflow()).Fix();
+  EXPECT_THAT(ReleasesOf(remedy.chosen), ElementsAre("idle"));
+  EXPECT_THAT(remedy.alternatives, IsEmpty());
+  EXPECT_EQ(remedy.advice.at(0).pod->key.name, "research-0");
+  EXPECT_EQ(remedy.advice.at(0).sidecar, "istio-proxy");
+}
+
+TEST(WhatIf, ABlanketAnnotationExposesTheNotebook) {
+  const Workshop shop(Kubeflow());
+  const Amended world = shop.After(Amendment{.injected = {{known::kSafeToEvict, "true"}}});
+  decide::Engine engine;
+  const Plan before = engine.Decide(shop.situation(), {.floors = true});
+  const Plan after = engine.Decide(world.SituationLike(shop.situation()), {.floors = true});
+  const WhatIf what_if = Compare(Census(shop.situation()), before, world, after);
+  ASSERT_EQ(what_if.exposed.size(), 1U);
+  EXPECT_EQ(what_if.exposed[0].protection, Protection::kNotebook);
+  EXPECT_TRUE(what_if.exposed[0].node_removable);
+  EXPECT_EQ(what_if.nodes.size(), 2U);
+}
+
+}  // namespace
+}  // namespace ebb::remedy
