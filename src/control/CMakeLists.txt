@@ -1,0 +1,1 @@
+ebb_room(control USES decide ports LIBS nlohmann_json::nlohmann_json)

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "control/call.h"
+#include "control/flap_guard.h"
+#include "control/mirror.h"
+#include "control/options.h"
+#include "control/schedule.h"
+#include "control/troubles.h"
+#include "decide/engine.h"
+#include "ports/cluster_api.h"
+#include "ports/observer.h"
+
+namespace ebb::control {
+
+/// What the parts of a replica share. Each part has an `Advance` that does what is due and returns:
+/// it takes replies, starts calls, and asks `schedule` about its deadlines.
+class Context {
+ public:
+  /// Starts the watches.
+  Context(const ports::Clock& its_clock, ports::ClusterApi& its_api, ports::Observer& observer,
+          Policy its_policy, Options its_options)
+      : clock(its_clock),
+        api(its_api),
+        policy(std::move(its_policy)),
+        options(std::move(its_options)),
+        schedule(clock),
+        troubles(clock, observer),
+        mirror(clock, policy, options, troubles),
+        engine(options.threads),
+        observer_(observer) {
+    api.Watch(mirror.kinds(), mirror);
+  }
+
+  [[nodiscard]] const Cluster& cluster() const { return mirror.cluster(); }
+  [[nodiscard]] decide::Situation SituationIn(const Cluster& in) const {
+    return {in, policy, history, clock.Now(), options.seed, &flaps_.respites()};
+  }
+
+  void Tell(const ports::Happening& happening) {
+    if (flaps_.Hear(happening, SituationIn(cluster()))) Replan();
+    observer_.Happened(clock.Now(), happening);
+  }
+  void Tell(const Plan& plan, Duration took) {
+    observer_.Decided({plan, cluster(), policy, history, took});
+  }
+
+  /// The history has changed, so the last plan no longer holds.
+  void Replan() {
+    history_changed = true;
+    schedule.Again();
+  }
+
+  /// Starts a call that a hand-over must wait for.
+  template <typename T>
+  [[nodiscard]] ports::Reply<T> StartWrite(Call<T>& call) {
+    ++*writes_;
+    // A dry run's ports reply at once, and no event would wake the loop for that.
+    schedule.Again();
+    return [writes = writes_, reply = call.Start()](Result<T> result) {
+      --*writes;
+      reply(std::move(result));
+    };
+  }
+  [[nodiscard]] bool writing() const { return *writes_ > 0; }
+
+  const ports::Clock& clock;
+  ports::ClusterApi& api;
+  /// Only the GPU label changes, which the provider gives if no flag did.
+  Policy policy;
+  const Options options;
+  Schedule schedule;
+  Troubles troubles;
+  Mirror mirror;
+  decide::Engine engine;
+  /// The leader's; empty on a standby.
+  History history;
+  bool history_changed = false;
+
+ private:
+  ports::Observer& observer_;
+  FlapGuard flaps_;
+  std::shared_ptr<int> writes_ = std::make_shared<int>(0);
+};
+
+}  // namespace ebb::control

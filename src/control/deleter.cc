@@ -1,0 +1,200 @@
+#include "control/deleter.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace ebb::control {
+namespace {
+
+constexpr int kCommitTries = 3;
+/// A read of a node's pods that is older than this no longer vouches for the node.
+constexpr Duration kFreshRead = std::chrono::seconds(5);
+constexpr Duration kBatchRetry = std::chrono::seconds(1);
+constexpr Duration kBatchPatience = std::chrono::minutes(5);
+
+}  // namespace
+
+void Deleter::Advance() {
+  if (stage_ == Stage::kIdle) PickGroup();
+  if (stage_ == Stage::kRefreshing) Admit();
+  if (stage_ == Stage::kCommitting) Commit();
+  if (stage_ == Stage::kReading) Read();
+  if (stage_ == Stage::kCalling) Finish();
+}
+
+void Deleter::PickGroup() {
+  const NodeRemoval* first = nullptr;
+  for (const auto& [name, removal] : removals_) {
+    if (!removal.drained() || WaitsForSiblings(removal.record().group)) continue;
+    if (first == nullptr || removal.delete_after() < first->delete_after()) first = &removal;
+  }
+  if (first == nullptr) give_up_at_.reset();
+  if (first == nullptr || !context_.schedule.Reached(std::max(first->delete_after(), resume_at_))) {
+    return;
+  }
+  group_ = first->record().group;
+  if (!give_up_at_) give_up_at_ = context_.schedule.In(kBatchPatience);
+  ticket_ = fleet_.Ask();
+  stage_ = Stage::kRefreshing;
+}
+
+bool Deleter::WaitsForSiblings(const Symbol& group) const {
+  const NodeGroup* found = context_.cluster().FindGroup(group);
+  return found != nullptr && found->options.zero_or_max &&
+         std::ranges::any_of(removals_, [&](const auto& entry) {
+           return entry.second.record().group == group && entry.second.emptying();
+         });
+}
+
+void Deleter::Admit() {
+  if (!fleet_.Shows(ticket_) || !context_.mirror.synced()) {
+    Stall(fleet_.fault().value_or(context_.mirror.Fault()));
+    return;
+  }
+  const NodeGroup* group = context_.cluster().FindGroup(group_);
+  // Calls in doubt may yet lower the target, so they have their share of the room first.
+  auto leaving = static_cast<std::int32_t>(std::ranges::count_if(removals_, [&](const auto& entry) {
+    const NodeRemoval& removal = entry.second;
+    return removal.record().group == group_ && removal.in_doubt() && !removal.drained();
+  }));
+  std::vector<NodeRemoval*> drained = DrainedInGroup();
+  std::ranges::stable_partition(drained, &NodeRemoval::in_doubt);
+  if (group != nullptr) books_ = BooksOf(*group);
+  for (NodeRemoval* removal : drained) {
+    if (auto objection = GroupObjection(group, *removal->node(), leaving - removal->slack())) {
+      removal->Abort(std::move(*objection));
+      continue;
+    }
+    Enlist(*removal);
+    ++leaving;
+  }
+  stage_ = Stage::kCommitting;
+}
+
+void Deleter::Enlist(NodeRemoval& removal) {
+  Member& member = members_.emplace_back(Member{removal.node(), removal.record()});
+  member.record.phase = RemovalRecord::Phase::kDeleting;
+  member.record.books = books_;
+  const auto commit = [this, &member](const Node& node) -> std::optional<ports::NodeEdit> {
+    const NodeRemoval* owner = Drained(member);
+    if (owner == nullptr || owner->Objection(node) || ReadRecord(node) == member.record) {
+      return std::nullopt;
+    }
+    return UpdateRecord(member.record);
+  };
+  member.commit.emplace(member.node, commit, kCommitTries);
+}
+
+void Deleter::Commit() {
+  for (Member& member : members_) {
+    if (!member.commit) continue;
+    const auto committed = member.commit->Advance(context_);
+    if (!committed) continue;
+    member.commit.reset();
+    NodeRemoval* removal = Drained(member);
+    if (removal == nullptr) continue;
+    if (!*committed) {
+      removal->Abort({.cause = Setback::Cause::kCannotVerify, .error = committed->error()});
+    } else if (auto objection = removal->Objection(***committed)) {
+      removal->Abort(std::move(*objection));
+    } else {
+      member.node = **committed;
+    }
+  }
+  if (std::ranges::any_of(members_, [](const Member& it) { return it.commit.has_value(); })) return;
+  read_at_ = context_.schedule.now();
+  members_.remove_if([this](const Member& member) { return Drained(member) == nullptr; });
+  for (Member& member : members_) context_.api.ListPodsOn(member.node->name, member.pods.Start());
+  stage_ = Stage::kReading;
+}
+
+void Deleter::Read() {
+  if (std::ranges::any_of(members_, [](const Member& it) { return it.pods.awaited(); })) return;
+  std::optional<Error> failure;
+  if (context_.schedule.now() - read_at_ > kFreshRead) {
+    failure = {ErrorCode::kUnreachable, "reading the node's pods takes too long"};
+  }
+  for (Member& member : members_) {
+    const auto pods = member.pods.Take();
+    NodeRemoval* removal = Drained(member);
+    if (!pods || removal == nullptr) continue;
+    if (!*pods) {
+      failure = pods->error();
+    } else if (PodPtr pod = removal->Obstacle(**pods)) {
+      removal->Abort({.cause = Setback::Cause::kPodArrived, .pod = std::move(pod)});
+    }
+  }
+  members_.remove_if([this](const Member& member) { return Drained(member) == nullptr; });
+  const NodeGroup* group = context_.cluster().FindGroup(group_);
+  const bool as_admitted = group != nullptr && fleet_.settled() && BooksOf(*group) == books_;
+  if (members_.empty() || failure || !as_admitted || !context_.mirror.synced()) {
+    Stall(failure.value_or(Error{ErrorCode::kConflict, "the group keeps changing"}));
+    Restart();
+    return;
+  }
+  if (group->options.zero_or_max && std::ssize(members_) < group->Target()) {
+    const GroupLimit limit{.group = group_, .size = group->Target(), .min = group->min};
+    for (const Member& member : members_) {
+      Drained(member)->Abort(
+          {.blockers = {{.reason = Reason::kAtomicScaleDownFailed, .evidence = limit}}});
+    }
+    Restart();
+    return;
+  }
+  Delete();
+}
+
+void Deleter::Delete() {
+  std::vector<ports::Machine> machines;
+  machines.reserve(members_.size());
+  for (const Member& member : members_) {
+    Drained(member)->NoteCall(member.node, member.record);
+    machines.push_back({member.node->provider_id, member.node});
+  }
+  fleet_.BeginWrite().Delete(group_, std::move(machines), context_.StartWrite(call_));
+  stage_ = Stage::kCalling;
+}
+
+void Deleter::Finish() {
+  const auto reply = call_.Take();
+  if (!reply) return;
+  fleet_.EndWrite();
+  for (const Member& member : members_) {
+    if (NodeRemoval* removal = Drained(member)) removal->NoteReply(*reply);
+  }
+  give_up_at_.reset();
+  members_.clear();
+  stage_ = Stage::kIdle;
+  context_.schedule.Again();
+}
+
+void Deleter::Restart() {
+  members_.clear();
+  stage_ = Stage::kIdle;
+  resume_at_ = context_.schedule.In(kBatchRetry);
+}
+
+void Deleter::Stall(const Error& error) {
+  if (!give_up_at_ || !context_.schedule.Reached(*give_up_at_)) return;
+  for (NodeRemoval* removal : DrainedInGroup()) {
+    removal->Abort({.cause = Setback::Cause::kCannotVerify, .error = error});
+  }
+  give_up_at_.reset();
+  Restart();
+}
+
+NodeRemoval* Deleter::Drained(const Member& member) {
+  const auto found = removals_.find(member.node->name);
+  if (found == removals_.end() || found->second.node()->uid != member.node->uid) return nullptr;
+  return found->second.drained() ? &found->second : nullptr;
+}
+
+std::vector<NodeRemoval*> Deleter::DrainedInGroup() {
+  std::vector<NodeRemoval*> drained;
+  for (auto& [name, removal] : removals_) {
+    if (removal.drained() && removal.record().group == group_) drained.push_back(&removal);
+  }
+  return drained;
+}
+
+}  // namespace ebb::control

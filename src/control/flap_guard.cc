@@ -1,0 +1,84 @@
+#include "control/flap_guard.h"
+
+#include <algorithm>
+#include <chrono>
+#include <variant>
+#include <vector>
+
+#include "decide/consolidation_history.h"
+#include "decide/pod_rules.h"
+
+namespace ebb::control {
+namespace {
+
+constexpr Duration kFirstRespite = std::chrono::minutes(20);
+constexpr Duration kLongestRespite = std::chrono::hours(24);
+/// How long an eviction, or a respite that has ended, is remembered.
+constexpr Duration kFlapMemory = std::chrono::hours(1);
+constexpr Duration kSuccessorDelay = std::chrono::seconds(30);
+
+bool IsScaledDown(const Symbol& node, const History& history) {
+  const auto removal = history.removals.find(node);
+  return removal != history.removals.end() && removal->second.purpose != Purpose::kHeal &&
+         removal->second.purpose != Purpose::kUnready;
+}
+
+}  // namespace
+
+bool FlapGuard::Hear(const ports::Happening& happening, const decide::Situation& situation) {
+  if (const auto* it = std::get_if<ports::PodEvicted>(&happening); it != nullptr && !it->daemon) {
+    Note(*it->pod, situation);
+  }
+  if (const auto* it = std::get_if<ports::PodSurged>(&happening); it != nullptr && !it->undone) {
+    Note(*it->pod, situation);
+  }
+  if (const auto* aborted = std::get_if<ports::RemovalAborted>(&happening)) {
+    return Undone(aborted->node->name, situation.now);
+  }
+  const auto* started = std::get_if<ports::ScaleUpStarted>(&happening);
+  return started != nullptr && BoughtFor(started->scale_up, situation);
+}
+
+void FlapGuard::Note(const Pod& pod, const decide::Situation& situation) {
+  if (!IsScaledDown(pod.node, situation.history)) return;
+  const Time forgotten = situation.now - kFlapMemory;
+  std::erase_if(evictions_, [&](const auto& it) { return it.second.followed_by < forgotten; });
+  std::erase_if(respites_, [&](const auto& it) { return it.second.until < forgotten; });
+  const Duration grace = decide::GraceFor(pod, situation.policy.drain);
+  evictions_[decide::CappedWorkloadOf(situation.cluster, pod)] = {
+      pod.node, situation.now + grace + kSuccessorDelay};
+}
+
+bool FlapGuard::Undone(const Symbol& node, Time now) {
+  std::vector<ObjectRef> workloads;
+  for (const auto& [workload, eviction] : evictions_) {
+    if (eviction.node == node) workloads.push_back(workload);
+  }
+  return std::ranges::count_if(workloads, [&](const ObjectRef& it) { return Strike(it, now); }) > 0;
+}
+
+bool FlapGuard::BoughtFor(const ScaleUp& scale_up, const decide::Situation& situation) {
+  bool any = false;
+  for (const PodPtr& pod : scale_up.pods) {
+    const ObjectRef workload = decide::CappedWorkloadOf(situation.cluster, *pod);
+    const auto last = evictions_.find(workload);
+    const bool follows = last != evictions_.end() && pod->created <= last->second.followed_by;
+    // A pod that has a node is one whose place was taken while it waited for its eviction.
+    if (pod->node.empty() ? follows : IsScaledDown(pod->node, situation.history)) {
+      any |= Strike(workload, situation.now);
+    }
+  }
+  return any;
+}
+
+bool FlapGuard::Strike(const ObjectRef& workload, Time now) {
+  evictions_.erase(workload);
+  const auto [entry, is_first] = respites_.try_emplace(workload, Respite{now, Duration(0)});
+  Respite& respite = entry->second;
+  if (is_first || now <= respite.until) return false;
+  respite.length = std::clamp(2 * respite.length, kFirstRespite, kLongestRespite);
+  respite.until = now + respite.length;
+  return true;
+}
+
+}  // namespace ebb::control

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+
+#include "decide/engine.h"
+#include "ports/happening.h"
+
+namespace ebb::control {
+
+/// The scheduler need not follow a plan, so an eviction can be in vain: the drain is undone, or the
+/// successor needs a new node. The same plan would then be made again and again. A workload to
+/// which this happens twice gets a respite from scale-down, twice as long each further time.
+class FlapGuard {
+ public:
+  /// True if a respite has begun.
+  bool Hear(const ports::Happening& happening, const decide::Situation& situation);
+
+  [[nodiscard]] const decide::Respites& respites() const { return respites_; }
+
+ private:
+  struct Eviction {
+    Symbol node;
+    /// When its successor is surely there.
+    Time followed_by;
+  };
+
+  /// The pod was evicted, or its successor was started beforehand.
+  void Note(const Pod& pod, const decide::Situation& situation);
+  bool Undone(const Symbol& node, Time now);
+  bool BoughtFor(const ScaleUp& scale_up, const decide::Situation& situation);
+  bool Strike(const ObjectRef& workload, Time now);
+
+  /// Each workload's latest.
+  std::map<ObjectRef, Eviction> evictions_;
+  decide::Respites respites_;
+};
+
+}  // namespace ebb::control

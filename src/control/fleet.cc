@@ -1,0 +1,175 @@
+#include "control/fleet.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+namespace ebb::control {
+namespace {
+
+/// With nothing in flight only outside changes can show, and a refresh precedes every action.
+constexpr int kIdleScans = 6;
+constexpr Duration kMembersGap = std::chrono::seconds(1);
+
+template <typename T>
+bool SamePointee(const std::shared_ptr<const T>& a, const std::shared_ptr<const T>& b) {
+  return a == b || (a && b && *a == *b);
+}
+
+bool SameGroup(const NodeGroup& a, const NodeGroup& b) {
+  const auto fields = [](const NodeGroup& g) {
+    return std::tie(g.name, g.autoscaled, g.managed_by, g.min, g.max, g.provider_min,
+                    g.provider_max, g.target, g.nodes, g.instances, g.options, g.price,
+                    g.rolling_out);
+  };
+  return fields(a) == fields(b) && SamePointee(a.template_node, b.template_node) &&
+         std::ranges::equal(a.template_pods, b.template_pods, SamePointee<Pod>);
+}
+
+void ApplyBounds(const std::vector<GroupSpec>& bounds, ports::Inventory& inventory) {
+  if (bounds.empty()) return;
+  for (NodeGroup& group : inventory.groups) {
+    const auto found = std::ranges::find(bounds, group.name, &GroupSpec::name);
+    if (found == bounds.end()) {
+      group.autoscaled = false;
+      continue;
+    }
+    group.provider_min = std::exchange(group.min, found->min);
+    group.provider_max = std::exchange(group.max, found->max);
+  }
+  for (const GroupSpec& named : bounds) {
+    if (std::ranges::count(inventory.groups, named.name, &NodeGroup::name) > 0) continue;
+    inventory.warnings.push_back(
+        fmt::format("--nodes names the group {}, which the provider does not have", named.name));
+  }
+}
+
+void ApplyPrices(const std::map<Symbol, double>& prices, ports::Inventory& inventory) {
+  for (NodeGroup& group : inventory.groups) {
+    if (const auto found = prices.find(group.name); found != prices.end()) {
+      group.price = found->second;
+    }
+  }
+}
+
+}  // namespace
+
+void Fleet::TakeInventory() {
+  auto inventory = refresh_.Take();
+  if (!inventory) return;
+  ended_at_ = context_.schedule.now();
+  if (!*inventory) {
+    ++failures_;
+    fault_ = inventory->error();
+    context_.troubles.Report(ports::Dependency::kProvider, "", *fault_);
+    return;
+  }
+  failures_ = 0;
+  fault_.reset();
+  received_ = started_;
+  members_received_ = members_sent_;
+  context_.troubles.Clear(ports::Dependency::kProvider, "");
+  context_.Tell(ports::ProviderRefreshed{ended_at_ - started_at_});
+  Accept(std::move(**inventory));
+}
+
+void Fleet::Accept(ports::Inventory inventory) {
+  ApplyBounds(context_.options.groups.specs, inventory);
+  ApplyPrices(context_.options.groups.prices, inventory);
+  ReportWarnings(std::move(inventory.warnings));
+  if (context_.policy.health.gpu_label.empty() && !inventory.gpu_label.empty()) {
+    context_.policy.health.gpu_label = inventory.gpu_label;
+    context_.Replan();
+  }
+  std::ranges::sort(inventory.groups, {}, &NodeGroup::name);
+  for (NodeGroup& group : inventory.groups) {
+    if (!std::ranges::is_sorted(group.nodes)) std::ranges::sort(group.nodes);
+  }
+  const bool same = std::ranges::equal(inventory.groups, context_.cluster().groups(), SameGroup);
+  if (same) return;
+  for (const NodeGroup& group : inventory.groups) {
+    for (const Symbol& node : group.nodes) {
+      if (group.autoscaled && context_.cluster().FindNode(node)) last_groups_[node] = group.name;
+    }
+  }
+  context_.mirror.SetGroups(std::move(inventory.groups));
+}
+
+void Fleet::ReportWarnings(std::vector<std::string> warnings) {
+  for (const std::string& old : warnings_) {
+    if (std::ranges::count(warnings, old) > 0) continue;
+    context_.troubles.Clear(ports::Dependency::kGroup, old);
+  }
+  for (const std::string& warning : warnings) {
+    context_.troubles.Report(ports::Dependency::kGroup, warning, {ErrorCode::kFailed, warning});
+  }
+  warnings_ = std::move(warnings);
+}
+
+void Fleet::RefreshIfDue(bool busy) {
+  // A provider that counts nodes must never be shown a list that may be short.
+  if (refresh_.active() || writes_ > 0 || !context_.mirror.usable()) return;
+  if (!context_.schedule.Reached(NextRefresh(busy))) return;
+  ++started_;
+  started_at_ = context_.schedule.now();
+  members_sent_ = context_.mirror.members_revision();
+  provider_.Refresh(context_.cluster().Nodes(), refresh_.Start());
+}
+
+Instant Fleet::NextRefresh(bool busy) const {
+  const Duration scan = context_.policy.scan_interval;
+  if (fault_) return ended_at_ + std::min(RetryPause(failures_), scan);
+  if (wanted_ > received_) return kLongAgo;
+  if (!knows_members()) return ended_at_ + std::min(kMembersGap, scan);
+  return ended_at_ + (busy ? scan : scan * kIdleScans);
+}
+
+bool Fleet::fresh() const {
+  return settled() && context_.schedule.now() - ended_at_ <= context_.policy.scan_interval;
+}
+
+Fleet::Ticket Fleet::Ask() { return wanted_ = started_ + 1; }
+
+void Fleet::KeepFresh() {
+  if (!refresh_.active() && (!fresh() || !knows_members())) Ask();
+}
+
+ports::Provider& Fleet::BeginWrite() {
+  ++writes_;
+  return provider_;
+}
+
+void Fleet::EndWrite() {
+  --writes_;
+  settles_at_ = Ask();
+}
+
+Symbol Fleet::TakeLastGroupOf(const Symbol& node) {
+  auto entry = last_groups_.extract(node);
+  return entry ? entry.mapped() : Symbol();
+}
+
+Books BooksOf(const NodeGroup& group) {
+  auto machines = std::ssize(group.nodes);
+  if (group.instances) {
+    machines = std::ranges::count_if(*group.instances, [](const Instance& instance) {
+      return instance.state != InstanceState::kDeleting;
+    });
+  }
+  return {group.Target(), static_cast<std::int32_t>(machines)};
+}
+
+const Instance* InstanceOf(const NodeGroup& group, const Node& node) {
+  if (!group.instances) return nullptr;
+  const auto found = std::ranges::find(*group.instances, node.provider_id, &Instance::id);
+  return found == group.instances->end() ? nullptr : &*found;
+}
+
+bool MayBeGoing(const NodeGroup& group, const Node& node) {
+  const Instance* instance = InstanceOf(group, node);
+  if (instance != nullptr && instance->state == InstanceState::kDeleting) return true;
+  const Books books = BooksOf(group);
+  return books.machines > books.target;
+}
+
+}  // namespace ebb::control

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "control/closures.h"
+#include "control/context.h"
+#include "control/fleet.h"
+#include "control/heals.h"
+#include "control/pacer.h"
+#include "control/removals.h"
+#include "control/repairs.h"
+#include "control/scale_ups.h"
+#include "control/state_store.h"
+#include "control/surges.h"
+#include "control/taint_keeper.h"
+
+namespace ebb::control {
+
+/// One term of leadership. It starts from what cluster objects say and from nothing else, so a new
+/// process, another replica and this one after a lost Lease all take over alike.
+class Leader {
+ public:
+  Leader(Context& context, ports::Provider& provider);
+  ~Leader();
+  Leader(const Leader&) = delete;
+  Leader& operator=(const Leader&) = delete;
+
+  void Advance();
+  /// In place of `Advance`: starts nothing but the last write of the state. True once that is done.
+  bool WindDown();
+  /// The last plan still holds.
+  [[nodiscard]] bool working() const;
+
+ private:
+  bool TakeOver();
+  void RestoreTimers(const std::vector<NodePtr>& nodes);
+  bool MayDecide();
+  void Decide();
+  void Act(const Plan& plan);
+  [[nodiscard]] bool CanAct() const;
+
+  Context& context_;
+  Fleet fleet_;
+  StateStore store_;
+  Removals removals_;
+  ScaleUps scale_ups_;
+  Repairs repairs_;
+  TaintKeeper taints_;
+  Closures closures_{context_};
+  Reattacher reattacher_{context_};
+  Heals heals_;
+  Pacer pacer_;
+
+  Call<std::vector<NodePtr>> nodes_;
+  Instant list_at_ = kLongAgo;
+  int failed_lists_ = 0;
+  bool in_charge_ = false;
+  /// Since when a decision has waited for the provider to place new nodes in their groups.
+  std::optional<Instant> held_since_;
+  /// The last plan had actions that could not be taken then.
+  bool deferred_ = false;
+  bool withheld_removals_ = false;
+  bool has_unhelped_pods_ = false;
+  std::optional<StateStore::Ticket> last_write_;
+};
+
+}  // namespace ebb::control

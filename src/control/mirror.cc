@@ -1,0 +1,176 @@
+#include "control/mirror.h"
+
+#include <algorithm>
+#include <string>
+
+#include "control/marks.h"
+#include "model/detachment.h"
+#include "model/well_known.h"
+
+namespace ebb::control {
+namespace {
+
+constexpr std::string_view kPriorityConfigMap = "cluster-autoscaler-priority-expander";
+
+KindSet WatchedKinds(const Policy& policy) {
+  KindSet kinds;
+  kinds.Add(Kind::kNode);
+  kinds.Add(Kind::kPod);
+  // Draino's rules read nothing else, and its role allows nothing else.
+  if (policy.heal.draino) return kinds;
+  for (const Kind kind :
+       {Kind::kNamespace, Kind::kBudget, Kind::kReplicaSet, Kind::kReplicationController,
+        Kind::kStatefulSet, Kind::kDaemonSet, Kind::kJob, Kind::kClaim, Kind::kVolume,
+        Kind::kStorageClass, Kind::kCsiNode, Kind::kCsiDriver, Kind::kStorageCapacity}) {
+    kinds.Add(kind);
+  }
+  if (std::ranges::count(policy.scale_up.expanders, Expander::kPriority) > 0) {
+    kinds.Add(Kind::kConfigMap);
+  }
+  if (policy.disruption.surge) kinds.Add(Kind::kDeployment);
+  return kinds;
+}
+
+std::string WatchSubject(Kind kind) { return std::string(InfoOf(kind).name); }
+
+}  // namespace
+
+Mirror::Mirror(const ports::Clock& clock, const Policy& policy, const Options& options,
+               Troubles& troubles)
+    : clock_(clock),
+      policy_(policy),
+      options_(options),
+      troubles_(troubles),
+      kinds_(WatchedKinds(policy)),
+      unheard_(kinds_) {}
+
+void Mirror::Listed(Kind kind, std::vector<Object> objects) {
+  if (kind == Kind::kNode) NoteMissingNodes(objects);
+  if (kind == Kind::kPod) detached_.clear();
+  std::vector<Object> kept;
+  kept.reserve(objects.size());
+  for (Object& object : objects) {
+    if (Admit(object)) kept.push_back(std::move(object));
+  }
+  cluster_.Replace(kind, std::move(kept));
+  unheard_.Remove(kind);
+  Resumed(kind);
+}
+
+void Mirror::Changed(Object object) {
+  if (Admit(object)) cluster_.Upsert(std::move(object));
+}
+
+void Mirror::Deleted(Kind kind, const ObjectKey& key) {
+  if (kind == Kind::kNode) {
+    if (NodePtr node = cluster_.FindNode(key.name)) NoteDeparture(std::move(node));
+  }
+  if (kind == Kind::kPod) detached_.erase(key);
+  cluster_.Erase(kind, key);
+}
+
+void Mirror::Broken(Kind kind, const Error& error) {
+  unheard_.Remove(kind);
+  broken_[kind] = error;
+  troubles_.Report(ports::Dependency::kWatch, WatchSubject(kind), error);
+}
+
+void Mirror::Resumed(Kind kind) {
+  if (!cluster_.Lists(kind)) return;
+  broken_.erase(kind);
+  troubles_.Clear(ports::Dependency::kWatch, WatchSubject(kind));
+}
+
+bool Mirror::usable() const {
+  return unheard_.empty() && !broken_.contains(Kind::kNode) && !broken_.contains(Kind::kPod);
+}
+
+Error Mirror::Fault() const {
+  if (broken_.empty()) return {ErrorCode::kUnreachable, "the watches are not in sync yet"};
+  const auto& [kind, error] = *broken_.begin();
+  return error.In("watching " + std::string(InfoOf(kind).resource));
+}
+
+void Mirror::RemindOfFaults() {
+  for (const auto& [kind, error] : broken_) {
+    troubles_.Report(ports::Dependency::kWatch, WatchSubject(kind), error);
+  }
+}
+
+PodPtr Mirror::Protect(PodPtr pod) const {
+  if (pod->key != options_.own_pod) return pod;
+  Pod own = *pod;
+  if (own.IsExpendable(policy_.expendable_cutoff)) {
+    Shape shape = *own.shape;
+    shape.priority = policy_.expendable_cutoff;
+    own.shape = MakeShape(std::move(shape));
+  }
+  if (own.IsDaemon() || own.IsMirror()) {
+    // Nothing would start it elsewhere, so it holds its node as a bare pod does.
+    own.controller = {};
+    own.annotations = Labels{{known::kSafeToEvict, known::kFalse}};
+  }
+  return Freeze(std::move(own));
+}
+
+bool Mirror::Admit(Object& object) {
+  if (const auto* node = std::get_if<NodePtr>(&object)) NoteNode(**node);
+  if (auto* pod = std::get_if<PodPtr>(&object)) {
+    *pod = Protect(std::move(*pod));
+    NotePod(**pod);
+  }
+  // Every decision may rewrite the status ConfigMap, which must not cause the next one.
+  const auto* config_map = std::get_if<ConfigMapPtr>(&object);
+  return config_map == nullptr || (*config_map)->key.name == kPriorityConfigMap;
+}
+
+void Mirror::NoteNode(const Node& node) {
+  const NodePtr known = cluster_.FindNode(node.name);
+  if (known && known->uid != node.uid) NoteDeparture(known);
+  if (!known || known->provider_id != node.provider_id || known->labels != node.labels) {
+    ++members_revision_;
+  }
+  if (HasHardMark(node) || HasSoftMark(node)) {
+    marked_.insert(node.name);
+    ++marks_revision_;
+  } else {
+    marks_revision_ += marked_.erase(node.name);
+  }
+}
+
+void Mirror::NoteDeparture(NodePtr node) {
+  ++members_revision_;
+  marks_revision_ += marked_.erase(node->name);
+  departed_.push_back(std::move(node));
+}
+
+void Mirror::NoteMissingNodes(const std::vector<Object>& listed) {
+  HashSet<Symbol> names;
+  for (const Object& object : listed) names.insert(KeyOf(object).name);
+  for (const NodePtr& node : cluster_.Nodes()) {
+    if (!names.contains(node->name)) NoteDeparture(node);
+  }
+}
+
+void Mirror::NotePod(const Pod& pod) {
+  if (IsDetached(pod)) {
+    detached_.insert(pod.key);
+  } else {
+    detached_.erase(pod.key);
+  }
+  if (!pod.node.empty() || pod.IsFinished()) return;
+  const PodPtr& known = Lookup(cluster_.pods(), pod.key);
+  const bool is_new = !known || known->uid != pod.uid;
+  const bool asks = AsksForNode(pod) && (is_new || !AsksForNode(*known));
+  if (asks && !arrivals_) arrivals_ = Arrivals{.first = clock_.Elapsed()};
+  // A pod that the scheduler has yet to try shows that the burst goes on.
+  if (arrivals_ && (asks || is_new)) arrivals_->last = clock_.Elapsed();
+}
+
+bool Mirror::AsksForNode(const Pod& pod) const {
+  if (pod.scheduler_word == SchedulerWord::kUnschedulable) return true;
+  return pod.scheduler_word == SchedulerWord::kNone &&
+         !policy_.scale_up.bypassed_schedulers.empty();
+}
+
+}  // namespace ebb::control

@@ -1,0 +1,336 @@
+#include "control/node_removal.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "control/heal_edits.h"
+#include "decide/returned_pod.h"
+#include "model/well_known.h"
+
+namespace ebb::control {
+namespace {
+
+using Phase = RemovalRecord::Phase;
+
+constexpr int kMarkTries = 3;
+constexpr int kDeleteTries = 3;
+/// A provider may take one deletion at a time.
+constexpr int kBusyDeleteTries = 24;
+constexpr Duration kDeleteRetry = std::chrono::seconds(5);
+/// How long a call with no answer may still take effect.
+constexpr Duration kLateCallLimit = std::chrono::minutes(1);
+constexpr Duration kProviderPatience = std::chrono::minutes(2);
+
+Setback BlockedBy(Reason reason, Evidence evidence = {}) {
+  return {.cause = Setback::Cause::kBlocked,
+          .blockers = {{.reason = reason, .evidence = std::move(evidence)}}};
+}
+
+bool CameDespiteTaint(const Setback& setback) {
+  return setback.cause == Setback::Cause::kPodArrived && setback.pod &&
+         Tolerated({.key = known::kToBeDeleted, .effect = TaintEffect::kNoSchedule},
+                   setback.pod->shape->node_rules->tolerations);
+}
+
+bool OptsOut(const Node& node) {
+  return node.annotations.Get(known::kScaleDownDisabled) == known::kTrue;
+}
+
+}  // namespace
+
+std::optional<Setback> GroupObjection(const NodeGroup* group, const Node& node,
+                                      std::int32_t leaving) {
+  if (group == nullptr || !group->autoscaled ||
+      !std::ranges::binary_search(group->nodes, node.name)) {
+    return BlockedBy(Reason::kNotAutoscaled);
+  }
+  const GroupLimit limit{group->name, group->Target() - leaving, group->min, group->provider_min};
+  if (group->rolling_out) return BlockedBy(Reason::kNodeGroupRollingOut, limit);
+  if (limit.size <= group->Minimum()) return BlockedBy(Reason::kNodeGroupMinSizeReached, limit);
+  return std::nullopt;
+}
+
+NodeRemoval::NodeRemoval(Context& context, Fleet& fleet, ports::RemovalStarted news)
+    : context_(context),
+      fleet_(fleet),
+      node_(news.removal.node),
+      record_{.purpose = news.removal.purpose,
+              .group = news.removal.group,
+              .started = context.clock.Now(),
+              .drains = !news.removal.moves.empty(),
+              .may_strand = news.removal.may_strand},
+      news_(std::move(news)) {
+  in_flight() = {record_.purpose, record_.started, record_.drains, false, record_.may_strand};
+  const auto mark = [this](const Node& node) -> std::optional<ports::NodeEdit> {
+    if (node.annotations.Has(kRemovalAnnotation)) return std::nullopt;
+    if (!refusal_) refusal_ = MarkObjection(node);
+    if (refusal_) return std::nullopt;
+    return MarkForRemoval(node, record_, context_.policy.drain.cordon);
+  };
+  change_.emplace(node_, mark, kMarkTries);
+}
+
+NodeRemoval::NodeRemoval(Context& context, Fleet& fleet, NodePtr node)
+    : context_(context), fleet_(fleet), node_(std::move(node)) {
+  BeginSettling();
+}
+
+NodeRemoval::~NodeRemoval() { context_.history.removals.erase(node_->name); }
+
+/// From here on the node's own record is the truth, whoever wrote it.
+void NodeRemoval::BeginSettling() {
+  const std::optional<RemovalRecord> found = ReadRecord(*node_);
+  // Nothing says how far an unreadable record had got.
+  record_ = found.value_or(RemovalRecord{.phase = Phase::kDeleting});
+  in_flight() = {record_.purpose, record_.started, record_.drains, false, record_.may_strand};
+  context_.Replan();
+  if (record_.phase == Phase::kDeleted) {
+    BeginDeleted();
+    return;
+  }
+  in_doubt_ = record_.phase == Phase::kDeleting;
+  if (in_doubt_) doubt_until_ = context_.schedule.now() + kLateCallLimit;
+  if (!found) {
+    Abort({.cause = Setback::Cause::kCannotVerify,
+           .error = {ErrorCode::kBadInput, "cannot read the annotation ebb.dev/removal"}});
+    return;
+  }
+  context_.Tell(news_.value_or(
+      ports::RemovalStarted{.removal = {node_, record_.group, record_.purpose}, .resumed = true}));
+  const Duration delay = context_.policy.drain.delay_after_taint;
+  // Counting from the record lets a replica that restarts often get past this wait.
+  const Duration passed = context_.clock.Now() - record_.started - std::chrono::seconds(1);
+  wait_until_ = context_.schedule.In(news_ ? delay : delay - std::clamp(passed, {}, delay));
+  stage_ = Stage::kSettling;
+}
+
+void NodeRemoval::Advance() {
+  if (in_doubt_ && fleet_.settled() && ProviderTookCall()) {
+    TellRemoved();
+    BeginDeleted();
+  }
+  switch (stage_) {
+    case Stage::kMarking:
+      return Mark();
+    case Stage::kSettling:
+      return Settle();
+    case Stage::kDraining:
+      return Empty();
+    case Stage::kDeleted:
+      return AwaitDeparture();
+    case Stage::kWithdrawing:
+      return Withdraw();
+    case Stage::kUndoing:
+      return Undo();
+    case Stage::kDrained:
+    case Stage::kUndone:
+      return;
+  }
+}
+
+/// A write that has to be repeated comes later than its plan.
+std::optional<Setback> NodeRemoval::MarkObjection(const Node& node) {
+  if (!context_.mirror.synced()) {
+    return Setback{.cause = Setback::Cause::kCannotVerify, .error = context_.mirror.Fault()};
+  }
+  if (OptsOut(node)) return BlockedBy(Reason::kScaleDownDisabledAnnotation);
+  if (record_.purpose == Purpose::kHeal &&
+      (WithdrawnFromHealing(node, context_.policy.heal) || !StillSick(context_, node))) {
+    return Setback{.cause = Setback::Cause::kInterrupted};
+  }
+  if (&node == node_.get()) return std::nullopt;
+  decide::Recheck recheck =
+      context_.engine.RecheckRemoval(context_.SituationIn(context_.cluster()), node.name);
+  if (recheck.blockers.empty()) return std::nullopt;
+  return Setback{.cause = Setback::Cause::kBlocked, .blockers = std::move(recheck.blockers)};
+}
+
+void NodeRemoval::Mark() {
+  const auto marked = change_->Advance(context_);
+  if (!marked) return;
+  if (!*marked) {
+    Abort({.cause = Setback::Cause::kTaintFailed, .error = marked->error()});
+  } else if (!(**marked)->annotations.Has(kRemovalAnnotation)) {
+    Abort(refusal_.value_or(Setback{}));
+  } else {
+    node_ = **marked;
+    BeginSettling();
+  }
+}
+
+void NodeRemoval::Settle() {
+  if (!context_.schedule.Reached(wait_until_)) return;
+  // No pod is evicted for a machine that could not be deleted afterwards.
+  if (!fleet_.known() || fleet_.fault()) {
+    if (!context_.schedule.Reached(wait_until_ + kProviderPatience)) return;
+    Abort({.cause = Setback::Cause::kCannotVerify,
+           .error = fleet_.fault().value_or(context_.mirror.Fault())});
+    return;
+  }
+  if (auto objection = GroupObjection(group(), *node_, -slack())) {
+    Abort(std::move(*objection));
+    return;
+  }
+  const DrainPolicy& policy = context_.policy.drain;
+  drain_.emplace(DrainOrders{.node = node_,
+                             .evicts = record_.drains,
+                             .resumed = !news_,
+                             .evicts_daemons = record_.drains
+                                                   ? policy.evict_daemons_on_occupied_nodes
+                                                   : policy.evict_daemons_on_empty_nodes,
+                             .objection = [this](const Node& node) { return Objection(node); }});
+  stage_ = Stage::kDraining;
+  Empty();
+}
+
+void NodeRemoval::Empty() {
+  drain_->Advance(context_);
+  if (const std::optional<Setback>& setback = drain_->setback()) {
+    Abort(*setback);
+  } else if (drain_->done()) {
+    stage_ = Stage::kDrained;
+    delete_after_ = context_.schedule.In(context_.policy.drain.deletion_batch_interval);
+    if (std::exchange(in_flight().drains, false)) context_.Replan();
+  }
+}
+
+std::optional<Setback> NodeRemoval::Objection(const Node& node) const {
+  const std::optional<RemovalRecord> record = ReadRecord(node);
+  if (!record || node.FindTaint(known::kToBeDeleted) == nullptr ||
+      (record->cordoned && !node.unschedulable) ||
+      (record->purpose == Purpose::kHeal && WithdrawnFromHealing(node, context_.policy.heal))) {
+    return Setback{.cause = Setback::Cause::kInterrupted};
+  }
+  if (OptsOut(node)) return BlockedBy(Reason::kScaleDownDisabledAnnotation);
+  return std::nullopt;
+}
+
+PodPtr NodeRemoval::Obstacle(const std::vector<PodPtr>& pods) const {
+  return drain_->Obstacle(context_, pods);
+}
+
+void NodeRemoval::NoteCall(NodePtr node, const RemovalRecord& record) {
+  node_ = std::move(node);
+  record_ = record;
+  in_doubt_ = true;
+}
+
+void NodeRemoval::NoteReply(const Result<>& reply) {
+  if (reply) {
+    TellRemoved();
+    BeginDeleted();
+    return;
+  }
+  if (reply.error().code == ErrorCode::kUnreachable) {
+    doubt_until_ = context_.schedule.now() + kLateCallLimit;
+  }
+  delete_after_ = context_.schedule.In(kDeleteRetry);
+  const ErrorCode code = reply.error().code;
+  const bool busy = code == ErrorCode::kConflict || code == ErrorCode::kThrottled;
+  context_.troubles.Report(ports::Dependency::kNode, node_->name.str(),
+                           reply.error().In("deleting its machine"));
+  if (++failed_calls_ >= (busy ? kBusyDeleteTries : kDeleteTries)) {
+    Abort({.cause = Setback::Cause::kDeleteFailed, .error = reply.error()});
+  }
+}
+
+/// Some providers go on listing a machine as running after they have lowered the target. Asking
+/// one of those again would lower it twice, and it would pick a second victim itself.
+bool NodeRemoval::ProviderTookCall() const {
+  const NodeGroup* found = group();
+  if (found == nullptr) return false;
+  if (!std::ranges::binary_search(found->nodes, node_->name)) return fleet_.knows_members();
+  const Books before = record_.books;
+  const Books now = BooksOf(*found);
+  const Instance* instance = InstanceOf(*found, *node_);
+  if (instance == nullptr) return now.target < before.target || now.machines < before.machines;
+  return instance->state == InstanceState::kDeleting ||
+         (now.target < before.target &&
+          now.machines - now.target > before.machines - before.target);
+}
+
+void NodeRemoval::TellRemoved() {
+  context_.Tell(ports::NodeRemoved{node_, record_.group, record_.purpose,
+                                   std::max(context_.clock.Now() - record_.started, Duration(0))});
+}
+
+void NodeRemoval::BeginDeleted() {
+  stage_ = Stage::kDeleted;
+  in_doubt_ = false;
+  in_flight().drains = false;
+  wait_until_ = context_.schedule.In(context_.policy.scale_up.max_provision_time);
+  change_.reset();
+  context_.Replan();
+  if (record_.phase == Phase::kDeleted) return;
+  record_.phase = Phase::kDeleted;
+  change_.emplace(node_, [](const Node& node) -> std::optional<ports::NodeEdit> {
+    std::optional<RemovalRecord> record = ReadRecord(node);
+    if (!record || std::exchange(record->phase, Phase::kDeleted) == Phase::kDeleted) {
+      return std::nullopt;
+    }
+    return UpdateRecord(*record);
+  });
+}
+
+void NodeRemoval::AwaitDeparture() {
+  if (change_ && change_->Advance(context_)) change_.reset();
+  if (!fleet_.settled()) return;
+  if (!std::exchange(in_flight().target_lowered, true)) context_.Replan();
+  if (!context_.schedule.Reached(wait_until_)) return;
+  const NodeGroup* found = group();
+  if (found != nullptr && InstanceOf(*found, *node_) != nullptr && !MayBeGoing(*found, *node_)) {
+    in_flight().target_lowered = false;
+    Abort({.cause = Setback::Cause::kDeleteFailed,
+           .error = {ErrorCode::kFailed, "the provider still counts the machine"}});
+  } else if (!std::exchange(told_late_, true)) {
+    context_.Tell(ports::RemovalWaiting{node_, ports::RemovalWaiting::For::kMachine});
+  }
+}
+
+bool NodeRemoval::NoteGone() {
+  if (in_doubt_) TellRemoved();
+  return in_doubt_ || deleted();
+}
+
+void NodeRemoval::Abort(Setback setback) {
+  setback.node = node_;
+  setback.group = record_.group;
+  setback.purpose = record_.purpose;
+  const bool failed = setback.cause == Setback::Cause::kTaintFailed ||
+                      setback.cause == Setback::Cause::kDeleteFailed;
+  if (failed) context_.history.groups[record_.group].last_delete_failure = context_.clock.Now();
+  if (record_.purpose == Purpose::kHeal) {
+    context_.history.heal.failed_drains[node_->name] = context_.clock.Now();
+  }
+  context_.Tell(setback);
+  stage_ = Stage::kWithdrawing;
+  if (record_.drains && CameDespiteTaint(setback)) returned_ = setback.pod;
+  ticket_.reset();
+  context_.Replan();
+}
+
+/// Pods must not be let onto a machine that a late call is about to delete.
+void NodeRemoval::Withdraw() {
+  if (in_doubt_) {
+    if (!context_.schedule.Reached(doubt_until_)) return;
+    if (!ticket_) ticket_ = fleet_.Ask();
+    if (!fleet_.Shows(*ticket_)) return;
+    in_doubt_ = false;
+  }
+  change_.emplace(node_, [this](const Node& node) -> std::optional<ports::NodeEdit> {
+    if (!node.annotations.Has(kRemovalAnnotation)) return std::nullopt;
+    ports::NodeEdit edit = Unmark(node);
+    if (returned_) edit.annotations[decide::kReturnedPodAnnotation.str()] = returned_->uid;
+    return edit;
+  });
+  stage_ = Stage::kUndoing;
+  Undo();
+}
+
+void NodeRemoval::Undo() {
+  if (change_->Advance(context_)) stage_ = Stage::kUndone;
+}
+
+const NodeGroup* NodeRemoval::group() const { return context_.cluster().FindGroup(record_.group); }
+
+}  // namespace ebb::control

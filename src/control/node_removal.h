@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "control/context.h"
+#include "control/drain.h"
+#include "control/fleet.h"
+#include "control/marks.h"
+#include "control/node_change.h"
+
+namespace ebb::control {
+
+/// One node on its way out: taint, wait, drain, and then the `Deleter`'s turn. Until the provider
+/// may have been asked, any setback undoes it. Its record on the node lets any replica take over.
+class NodeRemoval {
+ public:
+  /// A new removal; `news` is told once the node has its taint.
+  NodeRemoval(Context& context, Fleet& fleet, ports::RemovalStarted news);
+  /// Takes over what a fresh read of `node` shows.
+  NodeRemoval(Context& context, Fleet& fleet, NodePtr node);
+  NodeRemoval(const NodeRemoval&) = delete;
+  NodeRemoval& operator=(const NodeRemoval&) = delete;
+  ~NodeRemoval();
+
+  void Advance();
+  /// The Node object is gone. Returns whether that was this removal's doing.
+  bool NoteGone();
+
+  [[nodiscard]] const NodePtr& node() const { return node_; }
+  [[nodiscard]] const RemovalRecord& record() const { return record_; }
+  [[nodiscard]] bool undone() const { return stage_ == Stage::kUndone; }
+  /// Not drained yet, and not given up.
+  [[nodiscard]] bool emptying() const { return stage_ < Stage::kDrained; }
+  /// Only the provider's part is left.
+  [[nodiscard]] bool deleted() const { return stage_ == Stage::kDeleted; }
+
+  // For the deleter.
+  /// How far below its minimum the group may go for this removal.
+  [[nodiscard]] std::int32_t slack() const { return record_.may_strand ? 1 : 0; }
+  [[nodiscard]] bool drained() const { return stage_ == Stage::kDrained; }
+  /// A call that may yet lower the target was made, by this replica or an earlier one.
+  [[nodiscard]] bool in_doubt() const { return in_doubt_; }
+  [[nodiscard]] Instant delete_after() const { return delete_after_; }
+  [[nodiscard]] PodPtr Obstacle(const std::vector<PodPtr>& pods) const;
+  /// Why this version of the node may not go, whatever runs on it.
+  [[nodiscard]] std::optional<Setback> Objection(const Node& node) const;
+  void NoteCall(NodePtr node, const RemovalRecord& record);
+  void NoteReply(const Result<>& reply);
+  void Abort(Setback setback);
+
+ private:
+  enum class Stage : std::uint8_t {
+    kMarking,
+    kSettling,
+    kDraining,
+    kDrained,
+    kDeleted,
+    kWithdrawing,  ///< Given up, but a call in doubt must first have had its time.
+    kUndoing,
+    kUndone,
+  };
+
+  std::optional<Setback> MarkObjection(const Node& node);
+  void Mark();
+  void Settle();
+  void Empty();
+  void AwaitDeparture();
+  void Withdraw();
+  void Undo();
+  void BeginSettling();
+  void BeginDeleted();
+  void TellRemoved();
+  [[nodiscard]] bool ProviderTookCall() const;
+  [[nodiscard]] const NodeGroup* group() const;
+  RemovalInFlight& in_flight() { return context_.history.removals[node_->name]; }
+
+  Context& context_;
+  Fleet& fleet_;
+  NodePtr node_;
+  RemovalRecord record_;
+  /// Unset for a removal that was taken over.
+  std::optional<ports::RemovalStarted> news_;
+  Stage stage_ = Stage::kMarking;
+  std::optional<NodeChange> change_;
+  /// Why the taint was not written.
+  std::optional<Setback> refusal_;
+  std::optional<Drain> drain_;
+  /// It ended the drain by landing on the closed node.
+  PodPtr returned_;
+  std::optional<Fleet::Ticket> ticket_;
+  /// The end of the wait in `kSettling` and `kDeleted`.
+  Instant wait_until_ = kLongAgo;
+  Instant delete_after_ = kLongAgo;
+  Instant doubt_until_ = kLongAgo;
+  bool in_doubt_ = false;
+  int failed_calls_ = 0;
+  bool told_late_ = false;
+};
+
+/// Why the group cannot lose one more node than the `leaving` that its target still counts.
+std::optional<Setback> GroupObjection(const NodeGroup* group, const Node& node,
+                                      std::int32_t leaving);
+
+}  // namespace ebb::control

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "model/object_ref.h"
+#include "model/run_options.h"
+#include "model/time.h"
+
+namespace ebb::control {
+
+/// What shapes the controller and no decision. The rest is in the `Policy`.
+struct Options {
+  ElectionOptions election;
+  /// Must differ between any two processes, restarts included.
+  std::string identity;
+  /// If it has specs, only those groups are autoscaled, within the stricter of these limits and the
+  /// provider's.
+  GroupFlags groups;
+  /// Holds the stored state beside the status, in the policy's own namespace. With no name,
+  /// nothing is stored.
+  Symbol status_config_map = "cluster-autoscaler-status";
+  /// The pod that this process runs in, which must always keep a place.
+  std::optional<ObjectKey> own_pod;
+  /// Writes nothing, takes no Lease, and leaves the fence closed.
+  bool dry_run = false;
+  /// Something else scales this cluster, so its marks on nodes are left alone.
+  bool heals_only = false;
+  std::uint64_t seed = 0;
+  unsigned threads = 1;
+
+  /// False decides at most once per scan interval.
+  bool frequent_loops = true;
+  /// A decision follows new pending pods once none has come for the pause, or at the bound.
+  Duration arrival_pause = std::chrono::milliseconds(100);
+  Duration arrival_bound = std::chrono::milliseconds(800);
+  /// The least time between decisions that other changes cause.
+  Duration decision_gap = std::chrono::seconds(1);
+};
+
+}  // namespace ebb::control

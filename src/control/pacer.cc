@@ -1,0 +1,43 @@
+#include "control/pacer.h"
+
+#include <algorithm>
+
+namespace ebb::control {
+namespace {
+
+/// In a large and busy cluster, deciding takes at most a quarter of the time.
+constexpr int kRestPerDecision = 3;
+/// The wall clock may jump while a review waits on the monotonic one.
+constexpr Duration kLongestReviewWait = std::chrono::minutes(10);
+
+}  // namespace
+
+bool Pacer::Due(bool urgent) {
+  Schedule& schedule = context_.schedule;
+  const Options& options = context_.options;
+  const std::optional<Arrivals>& arrivals = context_.mirror.arrivals();
+  if (arrivals && options.frequent_loops) {
+    return schedule.Reached(
+        std::min(arrivals->last + options.arrival_pause, arrivals->first + options.arrival_bound));
+  }
+  if (urgent) return true;
+  const bool changed = context_.history_changed || revision_ != context_.cluster().revisions().any;
+  const Duration scan = context_.policy.scan_interval;
+  const Duration gap = options.frequent_loops ? std::min(options.decision_gap, scan) : scan;
+  const Instant earliest = decided_at_ + std::max(gap, took_ * kRestPerDecision);
+  return schedule.Reached(changed ? earliest : std::max(earliest, review_at_));
+}
+
+void Pacer::Decided(const Plan& plan, Duration took) {
+  context_.mirror.ForgetArrivals();
+  context_.history_changed = false;
+  revision_ = context_.cluster().revisions().any;
+  decided_at_ = context_.schedule.now();
+  took_ = took;
+  review_at_ = plan.review_at >= kNever
+                   ? kFarOff
+                   : decided_at_ + std::min(plan.review_at - plan.now, kLongestReviewWait);
+  context_.schedule.Again();
+}
+
+}  // namespace ebb::control

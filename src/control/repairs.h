@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "control/fleet.h"
+
+namespace ebb::control {
+
+/// Takes back what failed requests left at the provider, one repair at a time.
+class Repairs {
+ public:
+  Repairs(Context& context, Fleet& fleet) : context_(context), fleet_(fleet) {}
+
+  /// True if the plan's other actions must wait: its pods may not have a second request while the
+  /// first still stands. A repair that keeps failing no longer holds them.
+  bool Start(const Plan& plan);
+  void Advance();
+  [[nodiscard]] bool busy() const { return repair_.has_value(); }
+
+ private:
+  struct Failures {
+    int count = 0;
+    std::optional<Instant> retry_at;
+  };
+
+  void Send(const std::vector<NodePtr>& nodes);
+  void End(std::optional<Error> error);
+
+  Context& context_;
+  Fleet& fleet_;
+  std::optional<Repair> repair_;
+  Books books_;
+  std::optional<Fleet::Ticket> ticket_;
+  Call<std::vector<NodePtr>> nodes_;
+  Call<> call_;
+  std::map<Symbol, Failures> failures_;
+};
+
+}  // namespace ebb::control

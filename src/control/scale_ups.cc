@@ -1,0 +1,282 @@
+#include "control/scale_ups.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "decide/backoff.h"
+
+namespace ebb::control {
+namespace {
+
+constexpr int kGrowTries = 4;
+
+/// A group may be missing for a while because of a fault, and must then find its template again.
+constexpr Duration kLostGroupMemory = std::chrono::hours(24);
+
+std::vector<const Instance*> FailedInstances(const NodeGroup* group) {
+  std::vector<const Instance*> failed;
+  if (group == nullptr || !group->instances) return failed;
+  for (const Instance& instance : *group->instances) {
+    if (instance.state == InstanceState::kCreating && !instance.error_code.empty()) {
+      failed.push_back(&instance);
+    }
+  }
+  return failed;
+}
+
+bool WorthRepeating(const Error& error) {
+  return error.code == ErrorCode::kUnreachable || error.code == ErrorCode::kThrottled ||
+         error.code == ErrorCode::kConflict || error.code == ErrorCode::kFenced;
+}
+
+std::int32_t MaximumOf(const Cluster& cluster, const Symbol& group) {
+  const NodeGroup* found = cluster.FindGroup(group);
+  return found != nullptr ? found->Maximum() : 0;
+}
+
+}  // namespace
+
+void ScaleUps::Adopt() {
+  for (const auto& [group, from] : store_.unconfirmed()) {
+    const std::int32_t to = context_.history.groups[group].request.value_or(OpenRequest{}).target;
+    orders_[group] = {.scale_up = {.group = group, .from = from, .to = to}, .resumed = true};
+  }
+}
+
+void ScaleUps::Start(const Plan& plan) {
+  if (plan.scale_ups.empty()) return;
+  for (const ScaleUp& scale_up : plan.scale_ups) {
+    const auto [entry, is_new] = orders_.try_emplace(scale_up.group, Order{scale_up});
+    Order& order = entry->second;
+    GroupHistory& history = context_.history.groups[scale_up.group];
+    if (is_new) {
+      order.earlier = history.request;
+      store_.unconfirmed()[scale_up.group] = scale_up.from;
+    } else {
+      order.scale_up.to = std::max(order.scale_up.to, scale_up.to);
+    }
+    NotePurchase(scale_up);
+    history.request = OpenRequest{order.scale_up.to, plan.now};
+  }
+  const StateStore::Ticket stored = store_.Flush();
+  for (auto& [group, order] : orders_) order.stored = stored;
+  context_.Replan();
+}
+
+void ScaleUps::Advance() {
+  // One plan's calls go out together, although the first unsettles the fleet.
+  const bool settled = fleet_.settled();
+  for (auto entry = orders_.begin(); entry != orders_.end();) {
+    Order& order = entry->second;
+    if (!(order.call.active() ? Advance(order) : settled && Resolve(order))) {
+      ++entry;
+      continue;
+    }
+    store_.unconfirmed().erase(entry->first);
+    entry = orders_.erase(entry);
+    context_.Replan();
+  }
+  if (fleet_.settled()) FollowLoweredTargets();
+}
+
+bool ScaleUps::Advance(Order& order) {
+  const auto reply = order.call.Take();
+  if (!reply) return false;
+  fleet_.EndWrite();
+  if (*reply) {
+    Confirm(order);
+    return true;
+  }
+  // Whatever the error, the call may have worked: the next refresh tells.
+  order.error = reply->error();
+  order.retry_at = context_.schedule.In(RetryPause(order.tries));
+  return false;
+}
+
+bool ScaleUps::Resolve(Order& order) {
+  if (!store_.Done(order.stored)) return false;
+  const ScaleUp& scale_up = order.scale_up;
+  GroupHistory& history = context_.history.groups[scale_up.group];
+  const NodeGroup* group = context_.cluster().FindGroup(scale_up.group);
+  if (group != nullptr && group->Target() >= scale_up.to) {
+    Confirm(order);
+    return true;
+  }
+  if (order.error && (!WorthRepeating(*order.error) || order.tries >= kGrowTries)) {
+    const bool no_stock = order.error->code == ErrorCode::kOutOfCapacity;
+    RecordFailure({scale_up.group, Cause::kProviderError, scale_up.to - scale_up.from},
+                  no_stock ? "OutOfResource" : "cloudProviderError", order.error->message);
+    // Nodes of an earlier request, or of a part of this one, may still be coming.
+    if (group != nullptr && (order.earlier || group->Target() > scale_up.from)) {
+      history.request = order.earlier.value_or(OpenRequest{.requested = context_.clock.Now()});
+      history.request->target = group->Target();
+    }
+    return true;
+  }
+  // An earlier leader's request is never sent again. The same target may mean that it was met and
+  // a node has gone since; and if it was not, the next plan asks anew.
+  const bool outdated = !history.request || order.resumed;
+  if (outdated || group == nullptr || !group->autoscaled || group->Target() != scale_up.from ||
+      scale_up.to > group->Maximum()) {
+    if (group == nullptr || group->Target() <= scale_up.from) history.request = order.earlier;
+    return true;
+  }
+  if (context_.schedule.Reached(order.retry_at)) Send(order, *group);
+  return false;
+}
+
+void ScaleUps::Send(Order& order, const NodeGroup& group) {
+  const ScaleUp& scale_up = order.scale_up;
+  fleet_.BeginWrite().Grow(group.name, scale_up.from, scale_up.to, context_.StartWrite(order.call));
+  if (order.tries++ == 0) {
+    context_.Tell(ports::ScaleUpStarted{scale_up, group.Maximum()});
+  }
+}
+
+void ScaleUps::Confirm(const Order& order) {
+  const ScaleUp& scale_up = order.scale_up;
+  GroupHistory& history = context_.history.groups[scale_up.group];
+  const bool is_news = order.tries > 0;
+  // The pause after a scale-up is for load that may come back, and a replacement adds no room.
+  if (scale_up.cause != ScaleUp::Cause::kReplacement) {
+    history.last_scale_up =
+        is_news || !history.request ? context_.clock.Now() : history.request->requested;
+  }
+  if (is_news) {
+    context_.Tell(ports::ScaleUpAccepted{scale_up, MaximumOf(context_.cluster(), scale_up.group)});
+  }
+}
+
+/// A request must not go on counting nodes that a deletion, or someone else, has taken away.
+void ScaleUps::FollowLoweredTargets() {
+  for (auto& [name, history] : context_.history.groups) {
+    if (!history.request || orders_.contains(name)) continue;
+    const NodeGroup* group = context_.cluster().FindGroup(name);
+    if (group == nullptr || history.request->target <= group->Target()) continue;
+    history.request->target = group->Target();
+    context_.Replan();
+  }
+}
+
+void ScaleUps::Remember(const Plan& plan) {
+  std::vector<std::pair<Symbol, OpenRequest>> open;
+  for (const auto& [name, history] : context_.history.groups) {
+    if (history.request) open.emplace_back(name, *history.request);
+  }
+  decide::Remember(plan, context_.cluster(), context_.history);
+  for (const auto& [name, request] : open) {
+    std::optional<OpenRequest>& now = context_.history.groups[name].request;
+    if (now) continue;
+    // Nothing more is on its way, but that may be because the machines have failed.
+    if (orders_.contains(name) || !NewlyFailed(name).empty()) {
+      now = request;
+      continue;
+    }
+    context_.Tell(ports::ScaleUpFinished{name, std::max(plan.now - request.requested, {})});
+  }
+  ForgetLostGroups();
+  // Once a pod has had a place, a later wish for more nodes says nothing against these.
+  std::erase_if(purchases_, [&](const auto& entry) {
+    return std::ranges::none_of(entry.second.pods, [&](const PodPtr& pod) {
+      const PodPtr& now = Lookup(context_.cluster().pods(), pod->key);
+      return now && now->uid == pod->uid && now->node.empty();
+    });
+  });
+}
+
+void ScaleUps::ForgetLostGroups() {
+  const Instant now = context_.schedule.now();
+  std::erase_if(context_.history.groups, [&](const auto& entry) {
+    const bool lost = context_.cluster().FindGroup(entry.first) == nullptr;
+    if (lost && now < lost_since_.try_emplace(entry.first, now).first->second + kLostGroupMemory) {
+      return false;
+    }
+    lost_since_.erase(entry.first);
+    return lost;
+  });
+}
+
+std::vector<const Instance*> ScaleUps::NewlyFailed(const Symbol& group) const {
+  std::vector<const Instance*> failed = FailedInstances(context_.cluster().FindGroup(group));
+  const std::set<std::string>& earlier = Lookup(failed_before_, group);
+  std::erase_if(failed, [&](const Instance* instance) { return earlier.contains(instance->id); });
+  return failed;
+}
+
+bool ScaleUps::RecordFailures(const Plan& plan) {
+  bool any = false;
+  for (const auto& [group, history] : context_.history.groups) {
+    if (!history.request) continue;
+    const std::vector<const Instance*> failed = NewlyFailed(group);
+    if (failed.empty()) continue;
+    RecordFailure({group, Cause::kInstanceError, static_cast<std::int32_t>(failed.size())},
+                  failed.front()->error_code, failed.front()->error_message);
+    any = true;
+  }
+  for (const Symbol& group : plan.timed_out) {
+    const std::optional<OpenRequest> request = Lookup(context_.history.groups, group).request;
+    const GroupVerdict* verdict = plan.FindGroup(group);
+    if (!request || verdict == nullptr) continue;
+    const Duration waited = plan.now - request->requested;
+    RecordFailure({group, Cause::kTimedOut, verdict->target - verdict->counts.ready, waited},
+                  decide::kTimedOutCode, "the nodes did not register in time");
+    any = true;
+  }
+  for (const ScaleUp& again : plan.scale_ups) {
+    if (!DidNotHelp(plan, again)) continue;
+    RecordFailure({again.group, Cause::kDidNotHelp, again.to - again.from}, decide::kDidNotHelpCode,
+                  "the new nodes took none of the pods that they were bought for");
+    any = true;
+  }
+  return any;
+}
+
+void ScaleUps::NotePurchase(const ScaleUp& scale_up) {
+  const NodeGroup* group = context_.cluster().FindGroup(scale_up.group);
+  std::set<std::string>& failed = failed_before_[scale_up.group] = {};
+  for (const Instance* instance : FailedInstances(group)) failed.insert(instance->id);
+  if (group == nullptr || scale_up.pods.empty()) return;
+  purchases_[scale_up.group] = {{group->nodes.begin(), group->nodes.end()}, scale_up.pods};
+}
+
+/// The same pods ask for the same group again, although its new nodes are ready and stand empty.
+bool ScaleUps::DidNotHelp(const Plan& plan, const ScaleUp& again) const {
+  const auto purchase = purchases_.find(again.group);
+  if (purchase == purchases_.end() || Lookup(context_.history.groups, again.group).request) {
+    return false;
+  }
+  HashSet<std::string> bought_for;
+  for (const PodPtr& pod : purchase->second.pods) bought_for.insert(pod->uid);
+  const auto is_repeat = [&](const PodPtr& pod) { return bought_for.contains(pod->uid); };
+  if (again.pods.empty() || !std::ranges::all_of(again.pods, is_repeat)) return false;
+  // The pod watch may be behind the node watch: a pod that fits may already run there.
+  if (std::ranges::count(plan.pending, PendingOutcome::kFits, &PendingVerdict::outcome) > 0) {
+    return false;
+  }
+  bool arrived = false;
+  for (const NodeVerdictPtr& node : plan.nodes) {
+    if (node->group != again.group || purchase->second.nodes_before.contains(node->node->name)) {
+      continue;
+    }
+    if (node->state != NodeState::kReady || node->movable_pods > 0) return false;
+    arrived = true;
+  }
+  return arrived;
+}
+
+void ScaleUps::RecordFailure(ports::ScaleUpFailed failure, std::string code, std::string message) {
+  GroupHistory& history = context_.history.groups[failure.group];
+  decide::RecordFailedScaleUp(context_.policy, context_.clock.Now(), std::move(code),
+                              std::move(message), history);
+  purchases_.erase(failure.group);
+  failure.backoff = history.backoff.value_or(Backoff{});
+  context_.Tell(failure);
+  context_.Replan();
+}
+
+bool ScaleUps::busy() const {
+  return std::ranges::any_of(context_.history.groups,
+                             [](const auto& entry) { return entry.second.request.has_value(); });
+}
+
+}  // namespace ebb::control

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "control/fleet.h"
+#include "control/state_store.h"
+
+namespace ebb::control {
+
+/// Opens, confirms and closes requests for nodes. A request is stored before the provider hears of
+/// it, and the call names the target that it starts from, so a repeat of it buys nothing twice.
+class ScaleUps {
+ public:
+  ScaleUps(Context& context, Fleet& fleet, StateStore& store)
+      : context_(context), fleet_(fleet), store_(store) {}
+
+  /// Confirms or drops the stored requests that the provider was not seen to accept.
+  void Adopt();
+  void Start(const Plan& plan);
+  void Advance();
+
+  /// `decide::Remember`, telling of the requests that it closes.
+  void Remember(const Plan& plan);
+  /// Backs off from the groups that the plan shows to have failed. If any, the plan is void.
+  bool RecordFailures(const Plan& plan);
+
+  /// The provider has yet to accept a request.
+  [[nodiscard]] bool asking() const { return !orders_.empty(); }
+  /// Some nodes are on their way.
+  [[nodiscard]] bool busy() const;
+
+ private:
+  struct Order {
+    ScaleUp scale_up;
+    StateStore::Ticket stored = 0;
+    /// The request that was open before this one raised it.
+    std::optional<OpenRequest> earlier;
+    bool resumed = false;
+    Call<> call;
+    int tries = 0;
+    std::optional<Error> error;
+    Instant retry_at = kLongAgo;
+  };
+  /// What a group's latest nodes were bought for.
+  struct Purchase {
+    HashSet<Symbol> nodes_before;
+    std::vector<PodPtr> pods;
+  };
+  using Cause = ports::ScaleUpFailed::Cause;
+
+  /// Each returns true once the order has ended.
+  bool Advance(Order& order);
+  bool Resolve(Order& order);
+  void Send(Order& order, const NodeGroup& group);
+  void Confirm(const Order& order);
+  void FollowLoweredTargets();
+  void ForgetLostGroups();
+  /// Machines that could not be created, other than those from before the latest request.
+  [[nodiscard]] std::vector<const Instance*> NewlyFailed(const Symbol& group) const;
+  void NotePurchase(const ScaleUp& scale_up);
+  [[nodiscard]] bool DidNotHelp(const Plan& plan, const ScaleUp& again) const;
+  void RecordFailure(ports::ScaleUpFailed failure, std::string code, std::string message);
+
+  Context& context_;
+  Fleet& fleet_;
+  StateStore& store_;
+  std::map<Symbol, Order> orders_;
+  std::map<Symbol, Purchase> purchases_;
+  std::map<Symbol, std::set<std::string>> failed_before_;
+  std::map<Symbol, Instant> lost_since_;
+};
+
+}  // namespace ebb::control

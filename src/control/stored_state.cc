@@ -1,0 +1,151 @@
+#include "control/stored_state.h"
+
+#include <utility>
+
+#include "control/heal_history.h"
+#include "control/json_fields.h"
+#include "control/stored_consolidation.h"
+#include "control/stored_template.h"
+
+namespace ebb::control {
+namespace {
+
+constexpr int kStateVersion = 1;
+/// A ConfigMap holds 1 MiB, and the status needs its share.
+constexpr std::size_t kStateSizeLimit = std::size_t{768} * 1024;
+constexpr std::size_t kStoredMessageLimit = 500;
+
+void PutTime(Json& json, const char* key, const std::optional<Time>& time) {
+  if (time) json[key] = FormatTime(*time);
+}
+
+template <typename Map>
+void DecodeTimes(const Json& json, Map& times) {
+  for (const auto& entry : json.items()) {
+    if (const auto time = ParseTime(entry.value().get<std::string>())) times[entry.key()] = *time;
+  }
+}
+
+Json EncodeGroup(const GroupHistory& group) {
+  Json json = Json::object();
+  PutTime(json, "lastScaleUp", group.last_scale_up);
+  PutTime(json, "lastDelete", group.last_delete);
+  PutTime(json, "lastDeleteFailure", group.last_delete_failure);
+  PutTime(json, "shortSince", group.short_since);
+  if (group.request) {
+    json["request"] = {{"target", group.request->target},
+                       {"at", FormatTime(group.request->requested)}};
+  }
+  if (const std::optional<Backoff>& backoff = group.backoff) {
+    json["backoff"] = {{"failedAt", FormatTime(backoff->failed_at)},
+                       {"until", FormatTime(backoff->until)},
+                       {"length", FormatDuration(backoff->length)},
+                       {"errorCode", backoff->error_code},
+                       {"message", backoff->message.substr(0, kStoredMessageLimit)}};
+  }
+  for (const auto& [id, since] : group.unregistered_since) {
+    json["unregisteredSince"][id] = FormatTime(since);
+  }
+  if (group.learned && group.learned->node) json["template"] = EncodeTemplate(*group.learned);
+  return json;
+}
+
+GroupHistory DecodeGroup(const Json& json) {
+  GroupHistory group{.last_scale_up = TimeAt(json, "lastScaleUp"),
+                     .last_delete = TimeAt(json, "lastDelete"),
+                     .last_delete_failure = TimeAt(json, "lastDeleteFailure"),
+                     .short_since = TimeAt(json, "shortSince")};
+  if (const Json& request = MemberAt(json, "request"); !request.is_null()) {
+    group.request = {request.value("target", 0), TimeAt(request, "at").value_or(Time())};
+  }
+  if (const Json& backoff = MemberAt(json, "backoff"); !backoff.is_null()) {
+    group.backoff = {TimeAt(backoff, "failedAt").value_or(Time()),
+                     TimeAt(backoff, "until").value_or(Time()),
+                     ParseDuration(TextAt(backoff, "length")).value_or(Duration(0)),
+                     TextAt(backoff, "errorCode"), TextAt(backoff, "message")};
+  }
+  DecodeTimes(MemberAt(json, "unregisteredSince"), group.unregistered_since);
+  if (json.contains("template")) group.learned = DecodeTemplate(json.at("template"));
+  return group;
+}
+
+Result<StoredState> DecodeStateJson(const Json& json) {
+  if (json.at("version") != kStateVersion) {
+    return BadInput(fmt::format("its version is {}, not {}", Dump(json["version"]), kStateVersion));
+  }
+  StoredState state;
+  state.history.consolidation = DecodeConsolidation(MemberAt(json, "consolidation"));
+  state.history.heal = DecodeHealHistory(MemberAt(json, "healing"));
+  DecodeTimes(MemberAt(json, "unneededSince"), state.history.unneeded_since);
+  for (const auto& entry : MemberAt(json, "groups").items()) {
+    state.history.groups[entry.key()] = DecodeGroup(entry.value());
+    const Json& from = MemberAt(MemberAt(entry.value(), "request"), "unconfirmedFrom");
+    if (!from.is_null()) state.unconfirmed[entry.key()] = from.get<std::int32_t>();
+  }
+  return state;
+}
+
+std::uint64_t TimeHash(const std::optional<Time>& time) {
+  return time ? HashOf(time->time_since_epoch()) : 0;
+}
+
+std::uint64_t GroupFingerprint(const GroupHistory& group) {
+  std::uint64_t hash = group.learned ? FingerprintOf(*group.learned) : 0;
+  for (const auto& time :
+       {group.last_scale_up, group.last_delete, group.last_delete_failure, group.short_since}) {
+    hash = MixHash(hash + 1, TimeHash(time));
+  }
+  if (group.request) hash = MixHash(hash, HashOf(group.request->target));
+  if (group.backoff) hash = MixHash(hash, TimeHash(group.backoff->until));
+  for (const auto& [id, since] : group.unregistered_since) hash = MixHash(hash, HashText(id));
+  return hash;
+}
+
+}  // namespace
+
+std::string EncodeState(const History& history, const Unconfirmed& unconfirmed) {
+  Json json = {{"version", kStateVersion}, {"groups", Json::object()}};
+  for (const auto& [node, since] : history.unneeded_since) {
+    json["unneededSince"][node.str()] = FormatTime(since);
+  }
+  for (const auto& [name, group] : history.groups) {
+    Json& stored = json["groups"][name.str()] = EncodeGroup(group);
+    if (const auto from = unconfirmed.find(name); from != unconfirmed.end() && group.request) {
+      stored["request"]["unconfirmedFrom"] = from->second;
+    }
+  }
+  if (Json part = EncodeConsolidation(history.consolidation); !part.is_null())
+    json["consolidation"] = std::move(part);
+  if (history.heal != HealHistory()) json["healing"] = EncodeHealHistory(history.heal);
+  std::string text = Dump(json);
+  if (text.size() <= kStateSizeLimit) return text;
+  // DaemonSets can be sized from their templates again; a lost request or label cannot be had.
+  for (Json& group : json["groups"]) {
+    if (group.contains("template")) group["template"].erase("pods");
+  }
+  return Dump(json);
+}
+
+Result<StoredState> DecodeState(std::string_view text) {
+  try {
+    return DecodeStateJson(Json::parse(text));
+  } catch (const Json::exception& error) {
+    return BadInput(error.what());
+  }
+}
+
+std::uint64_t FingerprintOf(const History& history, const Unconfirmed& unconfirmed) {
+  std::uint64_t hash =
+      MixHash(HashOf(unconfirmed), HashText(Dump(EncodeHealHistory(history.heal))));
+  for (const auto& [name, group] : history.groups) {
+    hash = MixHash(hash, MixHash(name.hash(), GroupFingerprint(group)));
+  }
+  hash = MixHash(hash, FingerprintOf(history.consolidation));
+  // A sum, because the timers are in no order.
+  for (const auto& [node, since] : history.unneeded_since) {
+    hash += MixHash(node.hash(), TimeHash(since));
+  }
+  return hash;
+}
+
+}  // namespace ebb::control

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "control/fleet.h"
+#include "control/node_change.h"
+
+namespace ebb::control {
+
+/// Keeps the taints that no removal owns as they should be: the soft taint on unneeded nodes and on
+/// no others, and no hard taint that cluster-autoscaler left behind.
+class TaintKeeper {
+ public:
+  TaintKeeper(Context& context, const Fleet& fleet) : context_(context), fleet_(fleet) {}
+
+  /// There is a new plan. Before the first, nothing says which nodes are unneeded.
+  void Review();
+  void Advance();
+
+ private:
+  enum class Chore : std::uint8_t { kLiftLeftover, kUnmark, kMark };
+  struct Work {
+    Chore chore;
+    NodeChange change;
+  };
+
+  void Survey();
+  void Begin(const NodePtr& node, Chore chore);
+  void TellOutcome(Chore chore, const NodePtr& node);
+  [[nodiscard]] std::optional<Chore> ChoreFor(const Node& node) const;
+  [[nodiscard]] bool IsLeftover(const Node& node) const;
+
+  Context& context_;
+  const Fleet& fleet_;
+  std::map<Symbol, Work> work_;
+  /// The mirror's version of each node that was dealt with, since it may not show that yet.
+  std::map<Symbol, std::string> handled_;
+  bool has_plan_ = false;
+  std::optional<std::uint64_t> reviewed_revision_;
+  /// Soft taints change at a bounded rate: so many per scan interval.
+  std::int32_t allowance_ = 0;
+  Instant refill_at_ = kLongAgo;
+  Instant resurvey_at_ = kFarOff;
+};
+
+}  // namespace ebb::control

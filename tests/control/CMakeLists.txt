@@ -1,0 +1,1 @@
+ebb_test(control USES control sim)

@@ -1,0 +1,238 @@
+#include "control/rig.h"
+
+namespace ebb::control {
+namespace {
+
+using AbortCause = ports::RemovalAborted::Cause;
+
+ClusterBuilder OneLightNode() {
+  return WithHome().AddNode({.name = "w1"}).AddPod({.name = "web-0", .node = "w1"});
+}
+
+void Protect(Pod& pod) { pod.annotations = pod.annotations.With(known::kSafeToEvict, "false"); }
+
+TEST(Removal, MarksSoftlyThenTaintsDrainsAndDeletes) {
+  Rig rig;
+  rig.Start(OneLightNode());
+  ASSERT_TRUE(rig.Await<ports::CandidateMarked>());
+  EXPECT_NE(rig.NodeNamed("w1")->FindTaint(known::kDeletionCandidate), nullptr);
+  ASSERT_TRUE(rig.Await<ports::RemovalStarted>());
+  EXPECT_GE(rig->elapsed(), 30s);
+  EXPECT_TRUE(rig.IsTainted("w1") && rig.NodeNamed("w1")->unschedulable);
+  ASSERT_TRUE(rig.AwaitGone("w1"));
+  rig->RunFor(1min);
+  EXPECT_THAT(rig.Evicted(), ElementsAre("web-0"));
+  EXPECT_THAT(rig.Heard<ports::NodeRemoved>(), SizeIs(1));
+  EXPECT_THAT(rig.Heard<ports::NodeVanished>(), IsEmpty());
+  EXPECT_EQ(rig->Target("workers"), 0);
+}
+
+TEST(Removal, LeavesANodeThatAPodReachedJustBeforeTheTaint) {
+  Rig rig;
+  rig.Start(WithHome().AddNode({.name = "w1"}));
+  rig->Inject({.kind = FaultKind::kLateWatch, .at = 20s, .length = 30s, .amount = 20s});
+  ASSERT_TRUE(rig->RunUntil([&] { return rig.IsTainted("w1"); }, 5min));
+  rig->Apply(test::MakePod({.name = "late", .node = "w1", .kind = ""}));
+  rig->RunFor(5min);
+  ASSERT_THAT(rig.Heard<ports::RemovalAborted>(), SizeIs(1));
+  EXPECT_EQ(rig.Heard<ports::RemovalAborted>()[0].cause, AbortCause::kPodArrived);
+  EXPECT_TRUE(rig.IsUntouched("w1"));
+}
+
+TEST(Removal, BuysNoNodeForAPodThatLandsOnAnEmptyNodeWithTheTaint) {
+  for (const char* kind : {"", "Deployment"}) {
+    Rig rig;
+    rig.Start(ClusterBuilder().AddGroup(Pool()).AddNode({.name = "w1"}));
+    ASSERT_TRUE(rig->RunUntil([&] { return rig.IsTainted("w1"); }, 5min));
+    rig->Apply(test::MakePod({.name = "late", .node = "w1", .kind = kind}));
+    rig->RunFor(5min);
+    EXPECT_TRUE(rig.IsUntouched("w1"));
+    EXPECT_THAT(rig.growths, IsEmpty());
+  }
+}
+
+TEST(Removal, StopsForAPodThatWasProtectedAfterTheTaintAndKeepsAPersonsCordon) {
+  Rig rig;
+  rig.Start(OneLightNode());
+  rig->EditNode("w1", [](Node& node) { node.unschedulable = true; });
+  ASSERT_TRUE(rig.Await<ports::RemovalStarted>());
+  rig.EditPod("web-0", Protect);
+  rig->RunFor(2min);
+  EXPECT_THAT(rig.Evicted(), IsEmpty());
+  EXPECT_FALSE(HasHardMark(*rig.NodeNamed("w1")));
+  EXPECT_TRUE(rig.NodeNamed("w1")->unschedulable);
+}
+
+TEST(Removal, StopsWhenAPersonUncordonsTheNode) {
+  Rig rig;
+  rig.Start(OneLightNode());
+  ASSERT_TRUE(rig.Await<ports::RemovalStarted>());
+  rig->EditNode("w1", [](Node& node) { node.unschedulable = false; });
+  rig->RunFor(20s);
+  ASSERT_THAT(rig.Heard<ports::RemovalAborted>(), SizeIs(1));
+  EXPECT_EQ(rig.Heard<ports::RemovalAborted>()[0].cause, AbortCause::kInterrupted);
+  EXPECT_TRUE(rig.IsUntouched("w1"));
+}
+
+TEST(Removal, NoticesAFixAtOnce) {
+  Rig rig;
+  rig.Start(
+      WithHome().AddNode({.name = "w1"}).AddPod({.name = "web-0", .node = "w1", .edit = Protect}));
+  rig->RunFor(1min);
+  ASSERT_FALSE(rig.last_plan.FindNode("w1")->removable());
+  rig.EditPod("web-0", [](Pod& pod) { pod.annotations = {}; });
+  rig->RunFor(1s);
+  EXPECT_TRUE(rig.last_plan.FindNode("w1")->removable());
+}
+
+TEST(Removal, LiftsTheSoftTaintWhenTheNodeIsNeededAgain) {
+  Rig rig;
+  rig.Start(OneLightNode());
+  ASSERT_TRUE(rig.Await<ports::CandidateMarked>());
+  rig.EditPod("web-0", Protect);
+  rig->RunFor(5s);
+  EXPECT_FALSE(HasSoftMark(*rig.NodeNamed("w1")));
+}
+
+TEST(Removal, ChangesOnlySoManySoftTaintsPerScan) {
+  Rig rig;
+  rig.policy.drain.max_bulk_soft_taints = 2;
+  ClusterBuilder cluster = WithHome();
+  for (const char* name : {"w1", "w2", "w3", "w4", "w5"}) cluster.AddNode({.name = name});
+  rig.Start(cluster);
+  rig->RunFor(9s);
+  EXPECT_THAT(rig.Heard<ports::CandidateMarked>(), SizeIs(2));
+  rig->RunFor(18s);
+  EXPECT_THAT(rig.Heard<ports::CandidateMarked>(), SizeIs(5));
+}
+
+TEST(Removal, LiftsClusterAutoscalersLeftoverTaintButNoCordon) {
+  Rig rig;
+  const Taint left{.key = known::kToBeDeleted, .value = "1768435100"};
+  rig.Start(WithHome()
+                .AddNode({.name = "w1",
+                          .taints = {left},
+                          .edit = [](Node& node) { node.unschedulable = true; }})
+                .AddPod({.name = "big-0", .node = "w1", .cpu = 3000})
+                .AddNode({.name = "foreign", .group = "", .taints = {left}}));
+  ASSERT_TRUE(rig.Await<ports::LeftoverCleared>(20s));
+  rig->RunFor(1min);
+  EXPECT_TRUE(rig.Heard<ports::LeftoverCleared>()[0].cordon_left);
+  EXPECT_FALSE(rig.IsTainted("w1"));
+  EXPECT_TRUE(rig.IsTainted("foreign"));
+}
+
+TEST(Removal, UndoesARecordThatItCannotRead) {
+  Rig rig;
+  rig.Start(WithHome()
+                .AddNode({.name = "w1",
+                          .annotations = {{kRemovalAnnotation, R"({"version":99})"}},
+                          .taints = {{.key = known::kToBeDeleted}}})
+                .AddPod({.name = "big-0", .node = "w1", .cpu = 3000}));
+  rig->RunFor(2min);
+  EXPECT_TRUE(rig.IsUntouched("w1"));
+  EXPECT_THAT(rig.Evicted(), IsEmpty());
+}
+
+TEST(Removal, SaysWhenANodeWasRemovedFromOutside) {
+  Rig rig;
+  rig.Start(
+      WithHome().AddNode({.name = "w1"}).AddPod({.name = "big-0", .node = "w1", .cpu = 3000}));
+  rig->Inject({.kind = FaultKind::kNodeLoss, .at = 10s, .node = "w1"});
+  ASSERT_TRUE(rig.Await<ports::NodeVanished>());
+  EXPECT_EQ(rig.Heard<ports::NodeVanished>()[0].group, "workers");
+}
+
+TEST(Removal, KeepsTheLastNodeThatItsOwnPodCanRunOn) {
+  const auto expendable = [](Shape& shape) { shape.priority = -100; };
+  for (const bool has_other_node : {false, true}) {
+    Rig rig;
+    rig.options.own_pod = ObjectKey{"default", "ebb-0"};
+    rig.Start((has_other_node ? WithHome() : ClusterBuilder())
+                  .AddNode({.name = "w1"})
+                  .AddPod({.name = "ebb-0", .node = "w1", .shape = expendable}));
+    EXPECT_EQ(rig.AwaitGone("w1", 5min), has_other_node);
+  }
+}
+
+TEST(Removal, KeepsToTheStricterOfTheFlagsAndTheProvidersMinimum) {
+  for (const auto& [flag, provider] : {std::pair(0, 2), std::pair(2, 0)}) {
+    Rig rig;
+    rig.options.groups.specs = {{"workers", flag, 5}};
+    ClusterBuilder cluster = WithHome().AddGroup(Pool("workers", provider));
+    for (const char* name : {"w1", "w2", "w3"}) cluster.AddNode({.name = name});
+    rig.Start(cluster.AddNode({.name = "other", .group = "unnamed"}));
+    rig->RunFor(5min);
+    EXPECT_EQ(rig->Target("workers"), 2);
+    EXPECT_EQ(rig->Target("unnamed"), 1);
+    EXPECT_EQ(rig.last_plan.FindGroup("workers")->provider_min, provider);
+  }
+}
+
+TEST(Removal, GivesTheNodeBackIfTheMinimumRisesDuringItsDrain) {
+  Rig rig;
+  rig.Start(OneLightNode());
+  ASSERT_TRUE(rig.Await<ports::PodEvicted>());
+  rig.quirks.inventory = [](ports::Inventory& inventory) { inventory.groups[0].min = 1; };
+  rig->RunFor(2min);
+  EXPECT_EQ(rig.deletions, 0);
+  EXPECT_TRUE(rig.IsUntouched("w1"));
+}
+
+TEST(Removal, GivesTheNodeBackIfTheProviderRefuses) {
+  Rig rig;
+  rig.quirks.deletion = [] { return Fail(ErrorCode::kFailed, "the machine is protected"); };
+  rig.Start(OneLightNode());
+  ASSERT_TRUE(rig.Await<ports::RemovalAborted>());
+  EXPECT_EQ(rig.Heard<ports::RemovalAborted>()[0].cause, AbortCause::kDeleteFailed);
+  rig->RunFor(50s);
+  EXPECT_TRUE(rig.IsUntouched("w1"));
+}
+
+TEST(Removal, NeverRepeatsAnUnansweredDeletionThatLoweredTheTarget) {
+  Rig rig;
+  rig.quirks.deletion = [] { return Fail(ErrorCode::kUnreachable, "no answer"); };
+  rig.quirks.inventory = [&](ports::Inventory& it) { *it.groups[0].target -= rig.deletions; };
+  rig.Start(
+      OneLightNode().AddNode({.name = "w2"}).AddPod({.name = "big-0", .node = "w2", .cpu = 3000}));
+  rig->RunFor(10min);
+  EXPECT_EQ(rig.deletions, 1);
+  EXPECT_TRUE(rig.IsTainted("w1"));
+}
+
+TEST(Removal, DeletesNodesThatAreReadyWithinTheIntervalInOneCall) {
+  Rig rig;
+  rig.policy.drain.deletion_batch_interval = 1min;
+  rig.Start(OneLightNode().AddNode({.name = "w2"}).AddNode({.name = "w3"}));
+  rig->RunFor(5min);
+  EXPECT_EQ(rig->Target("workers"), 0);
+  EXPECT_EQ(rig.deletions, 1);
+}
+
+TEST(Removal, DoesNotStartWhileTheProviderIsDown) {
+  Rig rig;
+  rig.Start(OneLightNode());
+  rig->Inject({.kind = FaultKind::kProviderDown, .at = 10s, .length = 10min});
+  rig->RunFor(9min);
+  EXPECT_THAT(rig.Heard<ports::RemovalStarted>(), IsEmpty());
+  EXPECT_FALSE(rig.Heard<ports::Heartbeat>().back().working);
+  EXPECT_TRUE(rig.AwaitGone("w1"));
+}
+
+TEST(Removal, NoTimerRunsOnADeadNodeThatWaitsForAJob) {
+  Rig rig;
+  rig.Start(WithHome()
+                .AddNode({.name = "w1"})
+                .AddPod({.name = "task-0",
+                         .node = "w1",
+                         .kind = "Job",
+                         .annotations = {{known::kSafeToEvict, known::kOnCompletion}},
+                         .rules = {.tolerations = {{.op = TolerationOperator::kExists}}}}));
+  ASSERT_TRUE(rig.Await<ports::CandidateMarked>());
+  rig->Inject({.kind = FaultKind::kNodeDeath, .node = "w1"});
+  rig->RunFor(20min);
+  EXPECT_FALSE(HasSoftMark(*rig.NodeNamed("w1")));
+}
+
+}  // namespace
+}  // namespace ebb::control
