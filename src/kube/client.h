@@ -1,0 +1,73 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include "kube/connection_options.h"
+#include "kube/request.h"
+#include "model/result.h"
+#include "ports/write_fence.h"
+
+namespace ebb::kube {
+
+class Transport;
+
+/// Blocking requests to one API server, JSON text in and out. Safe from any thread, and no request
+/// waits for another. Copies share their connections. No message holds a credential.
+///
+/// | what happened                                              | `ErrorCode`      |
+/// | no connection, no answer in time, 502 to 504               | `kUnreachable`   |
+/// | 401, 403, an untrusted certificate, a failed login plugin  | `kRefused`       |
+/// | 404                                                        | `kNotFound`      |
+/// | 409, 410                                                   | `kConflict`      |
+/// | 429, after a few retries                                   | `kThrottled`     |
+/// | 429 from a disruption budget                               | `kBudgetRefused` |
+/// | any other status                                           | `kFailed`        |
+class Client {
+ public:
+  /// Finds the cluster as kubectl does, without contacting it. Fails with `kBadInput`.
+  static Result<Client> Connect(const ConnectionOptions& options);
+
+  /// A copy whose requests end at once, with `kUnreachable`, when `stop` is requested.
+  [[nodiscard]] Client Until(std::stop_token stop) const;
+  /// A copy that asks `fence` before all but a GET: once the connection stands, just before the
+  /// first byte leaves. It fails with `kFenced` if that is closed.
+  [[nodiscard]] Client Behind(const ports::WriteFence& fence) const;
+
+  /// The body of a 2xx answer.
+  [[nodiscard]] Result<std::string> Send(const Request& request) const;
+  [[nodiscard]] Result<std::string> Get(std::string path) const;
+
+  /// Hands a 2xx answer to `receive` as it arrives. One empty piece says that the stream has
+  /// caught up with what the server had ready. An error from `receive` ends the request.
+  /// Never retries.
+  using Receiver = std::function<Result<>(std::string_view piece)>;
+  [[nodiscard]] Result<> Stream(const Request& request, const Receiver& receive) const;
+
+  /// The server's URL.
+  [[nodiscard]] const std::string& server() const;
+  /// The kubeconfig context in use; empty in a pod.
+  [[nodiscard]] const std::string& context() const;
+  /// From `--namespace`, the context or the pod; else `default`.
+  [[nodiscard]] const std::string& default_namespace() const;
+
+ private:
+  explicit Client(std::shared_ptr<Transport> transport);
+  /// Sets `asked_wait` from `Retry-After`.
+  Result<> Attempt(const Request& request, const Receiver& receive, Duration& asked_wait) const;
+
+  std::shared_ptr<Transport> transport_;
+  std::stop_token stop_;
+  const ports::WriteFence* fence_ = nullptr;
+};
+
+/// The reply to a write that a closed fence held back.
+Error FencedError();
+
+/// Whether the login worked and only a right is missing: a 403, of all that is `kRefused`.
+bool IsForbidden(const Error& error);
+
+}  // namespace ebb::kube

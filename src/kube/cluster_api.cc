@@ -1,0 +1,136 @@
+#include "kube/cluster_api.h"
+
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "kube/calls.h"
+#include "kube/detachment.h"
+#include "kube/event_writer.h"
+#include "kube/lane.h"
+#include "kube/listing.h"
+#include "kube/mailbox.h"
+#include "kube/paths.h"
+#include "kube/watcher.h"
+
+namespace ebb::kube {
+namespace {
+
+using ports::Reply;
+
+constexpr std::size_t kParallelCalls = 8;
+constexpr std::size_t kMaxWaitingEvents = 2000;
+
+class RemoteApi final : public ports::ClusterApi {
+ public:
+  RemoteApi(Client client, ports::EventLoop& loop, const ports::WriteFence& fence,
+            ApiOptions options)
+      : fenced_(client.Behind(fence)),
+        unfenced_(std::move(client)),
+        options_(std::move(options)),
+        mailbox_(loop) {}
+
+  void Watch(KindSet kinds, ports::WatchSink& sink) override {
+    for (const KindInfo& info : AllKinds()) {
+      if (!kinds.Has(info.kind)) continue;
+      watchers_.emplace_back([this, kind = info.kind, &sink](const std::stop_token& stop) {
+        Follow(fenced_, kind, options_, mailbox_, sink, stop);
+      });
+    }
+  }
+
+  void GetNode(const Symbol& name, Reply<NodePtr> reply) override {
+    Run(calls_, std::move(reply), kube::GetNode, name);
+  }
+  void ListNodes(Reply<std::vector<NodePtr>> reply) override {
+    Run(calls_, std::move(reply), ListAs<NodePtr>, Kind::kNode, CollectionPath(Kind::kNode),
+        options_.keep);
+  }
+  void ListPodsOn(const Symbol& node, Reply<std::vector<PodPtr>> reply) override {
+    Run(calls_, std::move(reply), ListAs<PodPtr>, Kind::kPod,
+        WithQuery(CollectionPath(Kind::kPod), "fieldSelector", "spec.nodeName=" + node.str()),
+        options_.keep);
+  }
+  void ListBudgets(Reply<std::vector<BudgetPtr>> reply) override {
+    Run(calls_, std::move(reply), ListAs<BudgetPtr>, Kind::kBudget, CollectionPath(Kind::kBudget),
+        options_.keep);
+  }
+
+  void EditNode(const NodePtr& seen, ports::NodeEdit edit, Reply<NodePtr> reply) override {
+    Run(calls_, std::move(reply), kube::EditNode, *seen, std::move(edit));
+  }
+  void SetNodeCondition(const Symbol& node, NodeCondition condition, std::string message,
+                        Reply<> reply) override {
+    Run(calls_, std::move(reply), kube::SetNodeCondition, node, std::move(condition),
+        std::move(message));
+  }
+  void Evict(const PodPtr& pod, std::chrono::seconds grace, Reply<> reply) override {
+    Run(calls_, std::move(reply), kube::Evict, *pod, grace);
+  }
+  void DetachPod(const PodPtr& pod, Reply<> reply) override {
+    Run(calls_, std::move(reply), kube::DetachPod, *pod);
+  }
+  void ReattachPod(const PodPtr& pod, Reply<> reply) override {
+    Run(calls_, std::move(reply), kube::ReattachPod, *pod);
+  }
+  void ForceDeletePod(const PodPtr& pod, Reply<> reply) override {
+    Run(calls_, std::move(reply), kube::ForceDeletePod, *pod);
+  }
+
+  void GetLease(const ObjectKey& key, Reply<ports::Lease> reply) override {
+    Run(lease_, std::move(reply), kube::GetLease, key, options_.lease_timeout);
+  }
+  void PutLease(ports::Lease lease, Reply<ports::Lease> reply) override {
+    Run(lease_, std::move(reply), kube::PutLease, std::move(lease), options_.lease_timeout);
+  }
+
+  void GetConfigMap(const ObjectKey& key, Reply<ConfigMapPtr> reply) override {
+    Run(config_maps_, std::move(reply), kube::GetConfigMap, key);
+  }
+  void PutConfigMap(ConfigMap config_map, Reply<> reply) override {
+    Run(config_maps_, std::move(reply), kube::PutConfigMap, std::move(config_map));
+  }
+
+  void Record(ports::Event event) override {
+    if (events_.waiting() >= kMaxWaitingEvents) return;
+    const auto write = [this](const Client& client, const ports::Event& queued) {
+      return event_writer_.Write(client, queued);
+    };
+    Run(events_, Reply<>(), write, std::move(event));
+  }
+
+ private:
+  /// Replies with `call(client, arguments...)`, made on `lane`.
+  template <typename T, typename Function, typename... Arguments>
+  void Run(Lane& lane, Reply<T> reply, Function call, Arguments... arguments) {
+    const Client& client = &lane == &lease_ ? unfenced_ : fenced_;
+    lane.Add([this, &client, call, reply = std::move(reply),
+              ... arguments = std::move(arguments)](const std::stop_token& stop) mutable {
+      mailbox_.Deliver(reply, call(client.Until(stop), arguments...));
+    });
+  }
+
+  const Client fenced_;
+  const Client unfenced_;
+  const ApiOptions options_;
+  Mailbox mailbox_;
+  EventWriter event_writer_;
+
+  // Threads come last, so that they end before what they use.
+  Lane calls_{kParallelCalls};
+  Lane lease_;
+  /// One at a time, so that an older status never overwrites a newer.
+  Lane config_maps_;
+  Lane events_;
+  std::vector<std::jthread> watchers_;
+};
+
+}  // namespace
+
+std::unique_ptr<ports::ClusterApi> MakeClusterApi(Client client, ports::EventLoop& loop,
+                                                  const ports::WriteFence& fence,
+                                                  ApiOptions options) {
+  return std::make_unique<RemoteApi>(std::move(client), loop, fence, std::move(options));
+}
+
+}  // namespace ebb::kube

@@ -1,0 +1,88 @@
+#include "kube/config_maps.h"
+
+#include <set>
+#include <string>
+#include <utility>
+
+#include "kube/documents.h"
+#include "kube/listing.h"
+#include "kube/paths.h"
+#include "model/well_known.h"
+
+namespace ebb::kube {
+namespace {
+
+constexpr std::string_view kMetadataOnly =
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+
+/// The values of `--status-config-map-name`, and of a proportional autoscaler's `--configmap`.
+std::vector<ObjectKey> ConfigMapsInArguments(const Cluster& cluster) {
+  std::vector<ObjectKey> keys;
+  for (const auto& [ref, workload] : cluster.workloads()) {
+    for (const Program& program : workload->programs) {
+      const std::vector<std::string>& words = program.arguments;
+      for (std::size_t index = 0; index < words.size(); ++index) {
+        const std::size_t equals = words[index].find('=');
+        const std::string flag = words[index].substr(0, equals);
+        if (!flag.ends_with("-status-config-map-name") && !flag.ends_with("-configmap")) continue;
+        if (equals != std::string::npos) {
+          keys.push_back({ref.key.ns, words[index].substr(equals + 1)});
+        } else if (index + 1 < words.size()) {
+          keys.push_back({ref.key.ns, words[index + 1]});
+        }
+      }
+    }
+  }
+  return keys;
+}
+
+Result<std::set<ObjectKey>> ListRelevant(const Client& client, ingest::ObjectReader& reader) {
+  EBB_LET(all,
+          ListDocuments(client, {.path = CollectionPath(Kind::kConfigMap), .accept = kMetadataOnly},
+                        {"metadata.namespace", "metadata.name"}));
+  std::set<ObjectKey> keys;
+  for (const Json& item : all) {
+    const std::string name = TextAt(item, "metadata.name");
+    const auto kept = reader.Read(Dump(item), Kind::kConfigMap);
+    if ((kept && *kept) || name.find("autoscaler") != std::string::npos) {
+      keys.insert({TextAt(item, "metadata.namespace"), name});
+    }
+  }
+  return keys;
+}
+
+}  // namespace
+
+Result<std::vector<Object>> ReadConfigMaps(const Client& client, const Cluster& cluster,
+                                           ingest::ReadOptions keep) {
+  const std::vector<ObjectKey> named = ConfigMapsInArguments(cluster);
+  std::set<ObjectKey> likely(named.begin(), named.end());
+  likely.insert({known::kKubeSystem, "cluster-autoscaler-status"});
+  likely.insert({known::kKubeSystem, "cluster-autoscaler-priority-expander"});
+  for (const std::string& name : keep.config_map_names) likely.insert({known::kKubeSystem, name});
+  for (const ObjectKey& key : named) keep.config_map_names.push_back(key.name.str());
+
+  ingest::ObjectReader reader(std::move(keep));
+  // Someone who may not list them all may still read the likely ones.
+  const auto listed = ListRelevant(client, reader);
+  if (!listed && !IsForbidden(listed.error())) return Fail(listed.error());
+  std::vector<Object> objects;
+  bool denied = false;
+  for (const ObjectKey& key : listed ? *listed : likely) {
+    if (key.name.empty()) continue;
+    const auto text = client.Get(ObjectPath(Kind::kConfigMap, key));
+    if (!text) {
+      denied = denied || IsForbidden(text.error());
+      if (!IsForbidden(text.error())) EBB_TRY(DoneOrGone(text));
+      continue;
+    }
+    EBB_LET(object, reader.Read(*text, Kind::kConfigMap));
+    if (object) objects.push_back(std::move(*object));
+  }
+  if (objects.empty() && (denied || !listed)) {
+    return Fail(Error{ErrorCode::kRefused, "configmaps may not be read", 403});
+  }
+  return objects;
+}
+
+}  // namespace ebb::kube

@@ -1,0 +1,118 @@
+#include "kube/curl_options.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "kube/paths.h"
+
+namespace ebb::kube {
+namespace {
+
+constexpr std::array<const char*, 5> kMethodNames = {"GET", "POST", "PUT", "PATCH", "DELETE"};
+
+void Append(CurlList& list, const std::string& line) {
+  list.reset(curl_slist_append(list.release(), line.c_str()));
+}
+
+bool SetBlob(CURL* handle, CURLoption option, std::string bytes) {
+  if (bytes.empty()) return true;
+  curl_blob blob{bytes.data(), bytes.size(), CURL_BLOB_COPY};
+  return curl_easy_setopt(handle, option, &blob) == CURLE_OK;
+}
+
+Result<> SetTls(CURL* handle, const ClusterEntry& cluster, const Credential& credential) {
+  curl_easy_setopt(handle, CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_2));
+  curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, cluster.insecure ? 0L : 1L);
+  curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, cluster.insecure ? 0L : 2L);
+  if (!cluster.authority.empty()) {
+    // libcurl would trust the system's authorities as well as the cluster's.
+    curl_easy_setopt(handle, CURLOPT_CAINFO, nullptr);
+    curl_easy_setopt(handle, CURLOPT_CAPATH, nullptr);
+  }
+  if (SetBlob(handle, CURLOPT_CAINFO_BLOB, cluster.authority.data) &&
+      SetBlob(handle, CURLOPT_PROXY_CAINFO_BLOB, cluster.authority.data) &&
+      SetBlob(handle, CURLOPT_SSLCERT_BLOB, credential.certificate) &&
+      SetBlob(handle, CURLOPT_SSLKEY_BLOB, credential.key)) {
+    return {};
+  }
+  return BadInput("this libcurl cannot take certificates from memory; build with its OpenSSL form");
+}
+
+void SetRoute(CURL* handle, const Connection& connection, const Request& request,
+              CurlLists& lists) {
+  Url url = connection.url;
+  if (!connection.cluster.tls_server_name.empty() && url.scheme == "https") {
+    // libcurl verifies the name in the URL, so the real address goes in as a detour.
+    Append(lists.routes, fmt::format("::{}:{}", url.host, url.port));
+    url.host = connection.cluster.tls_server_name;
+  }
+  curl_easy_setopt(handle, CURLOPT_CONNECT_TO, lists.routes.get());
+  curl_easy_setopt(handle, CURLOPT_URL, (url.ToString() + request.path).c_str());
+  curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
+  curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+  // Both are always set, or libcurl reads the environment by rules of its own.
+  curl_easy_setopt(handle, CURLOPT_PROXY, connection.proxy.c_str());
+  curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
+  curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+  curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, 15L);
+  curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
+  curl_easy_setopt(handle, CURLOPT_TCP_KEEPIDLE, 10L);
+  curl_easy_setopt(handle, CURLOPT_TCP_KEEPINTVL, 2L);
+  // On loopback, compressing costs the server more than it saves.
+  if (!connection.cluster.disable_compression && !connection.url.IsLoopback()) {
+    curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "gzip");
+  }
+}
+
+Result<> SetHeaders(CURL* handle, const Connection& connection, const Credential& credential,
+                    const Request& request, CurlLists& lists) {
+  const UserEntry& user = connection.user;
+  std::vector<std::pair<std::string, std::string>> headers = {
+      {"Host", connection.url.Authority()},
+      {"User-Agent", EBB_USER_AGENT},
+      {"Accept", std::string(request.accept)},
+      {"Content-Type", request.body.empty() ? "" : std::string(request.content_type)},
+      {"Expect", ""},
+      {"Authorization", credential.authorization},
+      {"Impersonate-User", user.as},
+      {"Impersonate-Uid", user.as_uid}};
+  for (const std::string& group : user.as_groups) headers.emplace_back("Impersonate-Group", group);
+  for (const auto& [name, values] : user.as_extra) {
+    for (const std::string& value : values) {
+      headers.emplace_back("Impersonate-Extra-" + Escape(name), value);
+    }
+  }
+  for (const auto& [name, value] : headers) {
+    if (std::ranges::any_of(value, [](unsigned char c) { return c < ' '; })) {
+      return BadInput(fmt::format("the value for the {} header holds a line break", name));
+    }
+    // libcurl leaves out a header without a value, even one that it would add itself.
+    Append(lists.headers, fmt::format("{}:{}{}", name, value.empty() ? "" : " ", value));
+  }
+  curl_easy_setopt(handle, CURLOPT_HTTPHEADER, lists.headers.get());
+  return {};
+}
+
+}  // namespace
+
+Result<CurlLists> Configure(CURL* handle, const Connection& connection,
+                            const Credential& credential, const Request& request) {
+  CurlLists lists;
+  SetRoute(handle, connection, request, lists);
+  EBB_TRY(SetTls(handle, connection.cluster, credential));
+  EBB_TRY(SetHeaders(handle, connection, credential, request, lists));
+  if (request.method != Method::kGet) {
+    curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST,
+                     kMethodNames.at(static_cast<std::size_t>(request.method)));
+    curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE,
+                     static_cast<curl_off_t>(request.body.size()));
+    curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request.body.c_str());
+  }
+  return lists;
+}
+
+}  // namespace ebb::kube

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+
+#include <curl/curl.h>
+
+#include "kube/credentials.h"
+#include "kube/request.h"
+
+namespace ebb::kube {
+
+using CurlList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
+
+/// What libcurl reads during a transfer without having copied it.
+struct CurlLists {
+  CurlList headers{nullptr, &curl_slist_free_all};
+  CurlList routes{nullptr, &curl_slist_free_all};
+};
+
+/// Sets where `request` goes, how the server is verified, and who asks.
+Result<CurlLists> Configure(CURL* handle, const Connection& connection,
+                            const Credential& credential, const Request& request);
+
+}  // namespace ebb::kube

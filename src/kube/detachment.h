@@ -1,0 +1,12 @@
+#pragma once
+
+#include "kube/client.h"
+#include "model/pod.h"
+
+/// `ports::ClusterApi::DetachPod` and `ReattachPod`, blocking.
+namespace ebb::kube {
+
+Result<> DetachPod(const Client& client, const Pod& pod);
+Result<> ReattachPod(const Client& client, const Pod& pod);
+
+}  // namespace ebb::kube

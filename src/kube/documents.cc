@@ -1,0 +1,41 @@
+#include "kube/documents.h"
+
+#include <utility>
+
+#include "ingest/object_reader.h"
+
+namespace ebb::kube {
+
+Result<Json> GetJson(const Client& client, std::string path) {
+  return client.Get(std::move(path)).and_then(ParseJson);
+}
+
+Result<Json> SendJson(const Client& client, Method method, std::string path, const Json& body,
+                      std::string_view content_type) {
+  return client.Send({method, std::move(path), Dump(body), content_type}).and_then(ParseJson);
+}
+
+Result<Json> Update(const Client& client, const std::string& path,
+                    const std::function<Result<>(Json&)>& edit, const std::string& subresource) {
+  for (int attempts_left = 4;; --attempts_left) {
+    EBB_LET(before, GetJson(client, path));
+    // Left out, they stay as they are; and they are often most of the object.
+    MapAt(before, "metadata").erase("managedFields");
+    Json after = before;
+    EBB_TRY(edit(after));
+    if (after == before) return after;
+    auto written = SendJson(client, Method::kPut, path + subresource, after);
+    if (written || written.error().code != ErrorCode::kConflict || attempts_left == 0) {
+      return written;
+    }
+  }
+}
+
+Result<NodePtr> NodeOf(const Json& document) {
+  EBB_LET(object, ingest::ObjectReader().Read(Dump(document), Kind::kNode));
+  const NodePtr* node = object ? std::get_if<NodePtr>(&*object) : nullptr;
+  if (node == nullptr) return Fail(ErrorCode::kFailed, "expected a Node");
+  return *node;
+}
+
+}  // namespace ebb::kube

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "kube/client.h"
+#include "kube/json.h"
+#include "model/object.h"
+
+/// Requests on whole documents, for the few objects that ebb writes or the model does not hold.
+namespace ebb::kube {
+
+Result<Json> GetJson(const Client& client, std::string path);
+Result<Json> SendJson(const Client& client, Method method, std::string path, const Json& body,
+                      std::string_view content_type = kJson);
+
+/// Reads the object, lets `edit` change it and writes it back, starting over if someone else wrote
+/// in between. It needs the rights `get` and `update`, where a patch would need `patch`, which
+/// cluster-autoscaler's role lacks. An error from `edit` ends it; no change means no write.
+Result<Json> Update(const Client& client, const std::string& path,
+                    const std::function<Result<>(Json&)>& edit,
+                    const std::string& subresource = "");
+
+/// The model's view of a Node document.
+Result<NodePtr> NodeOf(const Json& document);
+
+/// Takes `kNotFound` for success, as when deleting.
+template <typename T>
+Result<> DoneOrGone(const Result<T>& result) {
+  if (result || result.error().code == ErrorCode::kNotFound) return {};
+  return Fail(result.error());
+}
+
+}  // namespace ebb::kube

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <stop_token>
+#include <thread>
+#include <vector>
+
+namespace ebb::kube {
+
+/// Threads that take blocking jobs in the order given. Destroying it drops the jobs that wait, and
+/// stops those that run.
+class Lane {
+ public:
+  using Job = std::function<void(const std::stop_token&)>;
+
+  explicit Lane(std::size_t width = 1);
+  Lane(const Lane&) = delete;
+  Lane& operator=(const Lane&) = delete;
+  ~Lane();
+
+  void Add(Job job);
+  [[nodiscard]] std::size_t waiting() const;
+
+ private:
+  void Work(const std::stop_token& stop);
+
+  mutable std::mutex mutex_;
+  std::condition_variable_any added_;
+  std::deque<Job> jobs_;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace ebb::kube

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <utility>
+
+#include "ports/event_loop.h"
+#include "ports/reply.h"
+
+namespace ebb::kube {
+
+/// Hands tasks from an adapter's threads to the loop's, in order. However many arrive while the
+/// loop is busy, they wake it once. None runs after the mailbox is destroyed.
+class Mailbox {
+ public:
+  explicit Mailbox(ports::EventLoop& loop);
+  Mailbox(const Mailbox&) = delete;
+  Mailbox& operator=(const Mailbox&) = delete;
+  ~Mailbox();
+
+  void Post(std::function<void()> task);
+
+  /// Takes the reply away from the calling thread, so that what it holds ends on the loop's.
+  template <typename T>
+  void Deliver(ports::Reply<T>& reply, Result<T> result) {
+    if (!reply) return;
+    Post([reply = std::exchange(reply, nullptr), result = std::move(result)]() mutable {
+      reply(std::move(result));
+    });
+  }
+
+ private:
+  struct Queue;
+
+  ports::EventLoop& loop_;
+  std::shared_ptr<Queue> queue_;
+};
+
+}  // namespace ebb::kube

@@ -1,0 +1,119 @@
+#include "kube/read_cluster.h"
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <thread>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "kube/config_maps.h"
+#include "kube/discovery.h"
+#include "kube/documents.h"
+#include "kube/listing.h"
+
+namespace ebb::kube {
+namespace {
+
+/// Pods take longest; the rest fits beside them.
+constexpr std::size_t kParallelLists = 4;
+
+using Objects = Result<std::vector<Object>>;
+
+/// Lists every kind but ConfigMaps, several at a time. The first real failure ends all.
+class Survey {
+ public:
+  Survey(const Client& client, const ReadOptions& options)
+      : client_(client.Until(stop_.get_token())), options_(options) {}
+
+  /// In the order of `AllKinds`.
+  Result<std::vector<Objects>> Run() {
+    std::vector<std::jthread> threads;
+    while (threads.size() < kParallelLists) threads.emplace_back([this] { Work(); });
+    threads.clear();
+    if (failure_) return Fail(*failure_);
+    return std::move(lists_);
+  }
+
+ private:
+  void Work() {
+    for (std::size_t index = next_++; index < lists_.size(); index = next_++) {
+      const Kind kind = AllKinds()[index].kind;
+      if (kind == Kind::kConfigMap) continue;
+      const Objects& list = lists_[index] = List(kind);
+      if (!list && !IsForbidden(list.error()) && stop_.request_stop()) failure_ = list.error();
+    }
+  }
+
+  Objects List(Kind kind) {
+    EBB_LET(path, ServedCollection(client_, kind));
+    if (!path) return {};
+    const auto on_page = [this, kind](std::size_t count) {
+      const std::scoped_lock lock(progress_mutex_);
+      if (options_.progress) options_.progress(kind, count);
+    };
+    auto listing = ListObjects(client_, kind, *path, options_.keep, on_page);
+    if (listing) return std::move(listing->items);
+    if (listing.error().code != ErrorCode::kNotFound) return Fail(listing.error());
+    return Fail(ErrorCode::kFailed,
+                fmt::format("{} does not serve {}: it is no Kubernetes API server of 1.21 or later",
+                            client_.server(), *path));
+  }
+
+  std::stop_source stop_;
+  const Client client_;
+  const ReadOptions& options_;
+  std::mutex progress_mutex_;
+  std::atomic<std::size_t> next_ = 0;
+  std::vector<Objects> lists_{AllKinds().size()};
+  std::optional<Error> failure_;
+};
+
+/// As `kubectl auth can-i` spells it.
+std::string RightToList(const KindInfo& info) {
+  const std::size_t slash = info.api_version.find('/');
+  if (slash == std::string_view::npos) return fmt::format("list {}", info.resource);
+  return fmt::format("list {}.{}", info.resource, info.api_version.substr(0, slash));
+}
+
+void Adopt(const KindInfo& info, Objects objects, LiveCluster& live) {
+  if (objects) {
+    if (info.kind == Kind::kPod) live.cluster.ReservePods(objects->size());
+    live.cluster.Replace(info.kind, std::move(*objects));
+    return;
+  }
+  live.forbidden.Add(info.kind);
+  live.warnings.push_back(fmt::format("No {} was read: you lack the right to {}{}.", info.name,
+                                      RightToList(info),
+                                      info.namespaced ? " in all namespaces" : ""));
+}
+
+}  // namespace
+
+Result<LiveCluster> ReadCluster(const Client& client, const ReadOptions& options) {
+  // Alone and first, so that a login runs once and a dead server is reported once.
+  const auto version = GetJson(client, "/version");
+  if (!version && !IsForbidden(version.error()) && version.error().code != ErrorCode::kNotFound &&
+      version.error().code != ErrorCode::kFailed) {
+    return Fail(version.error());
+  }
+  LiveCluster live{.server_version = TextAt(version.value_or(Json()), "gitVersion")};
+
+  EBB_LET(lists, Survey(client, options).Run());
+  const auto list_of = [&lists](Kind kind) -> Objects& {
+    return lists[static_cast<std::size_t>(kind)];
+  };
+  if (!list_of(Kind::kNode) && !list_of(Kind::kPod)) {
+    return Fail(list_of(Kind::kNode).error().In("you may list neither nodes nor pods"));
+  }
+  for (const KindInfo& info : AllKinds()) {
+    if (info.kind != Kind::kConfigMap) Adopt(info, std::move(list_of(info.kind)), live);
+  }
+  Objects config_maps = ReadConfigMaps(client, live.cluster, options.keep);
+  if (!config_maps && !IsForbidden(config_maps.error())) return Fail(config_maps.error());
+  Adopt(InfoOf(Kind::kConfigMap), std::move(config_maps), live);
+  return live;
+}
+
+}  // namespace ebb::kube

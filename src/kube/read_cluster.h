@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "ingest/object_reader.h"
+#include "kube/client.h"
+#include "model/cluster.h"
+
+namespace ebb::kube {
+
+struct ReadOptions {
+  /// Annotations and ConfigMaps beyond those that autoscalers are known to use.
+  ingest::ReadOptions keep;
+  /// Called after each page with the objects of that kind so far: from other threads, but never
+  /// from two at once.
+  std::function<void(Kind kind, std::size_t count)> progress;
+};
+
+struct LiveCluster {
+  /// A kind that the user may not list is left unlisted.
+  Cluster cluster;
+  /// The server's `gitVersion`, such as `v1.34.3`; empty if it does not say.
+  std::string server_version;
+  KindSet forbidden;
+  /// One for each missing right, which it names.
+  std::vector<std::string> warnings;
+};
+
+/// Reads every kind once, page by page. Fails with `kUnreachable` or `kRefused` if the server
+/// cannot be reached, the login fails, or neither nodes nor pods may be listed.
+Result<LiveCluster> ReadCluster(const Client& client, const ReadOptions& options = {});
+
+}  // namespace ebb::kube

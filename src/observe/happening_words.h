@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "observe/log.h"
+#include "ports/happening.h"
+#include "report/sentences.h"
+
+namespace ebb::observe {
+
+/// The line for a happening; none for a mere sign of life.
+std::optional<LogLine> LineFor(const ports::Happening& happening, const report::Wording& wording);
+
+/// The parts that events, the status and a dry run repeat.
+std::string Describe(const ports::Trouble& trouble);
+std::string WhyAborted(const ports::RemovalAborted& aborted, const report::Wording& wording);
+std::string WhyScaleUp(const ScaleUp& scale_up);
+std::string WaitsFor(const ports::RemovalWaiting& waiting);
+std::string Describe(const Repair& repair);
+/// `a/b,c/d`, and a count past the first few.
+std::string PodsToMove(const Removal& removal);
+
+/// Values for metric labels and log fields.
+std::string_view LabelOf(Purpose purpose);
+std::string_view LabelOf(ports::Dependency dependency);
+std::string_view LabelOf(ports::RemovalAborted::Cause cause);
+
+}  // namespace ebb::observe

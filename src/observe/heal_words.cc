@@ -1,0 +1,129 @@
+#include "observe/heal_words.h"
+
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "model/heal_mark.h"
+#include "observe/happening_words.h"
+#include "report/heal_sentences.h"
+#include "report/words.h"
+
+namespace ebb::observe {
+namespace {
+
+struct HealLines {
+  using Line = std::optional<LogLine>;
+  const report::Wording& wording;
+
+  static LogLine About(const NodePtr& node, LogLevel level, const std::string& message) {
+    return {
+        level, fmt::format("Heal: node {} {}", node->name, message), {{"node", node->name.str()}}};
+  }
+
+  Line operator()(const ports::HealNews& news) const {
+    using What = ports::HealNews::What;
+    const NodePtr& node = news.heal.node;
+    const std::string pods = report::PodNames(news.lingering);
+    switch (news.what) {
+      case What::kCordoning:
+        return About(node, LogLevel::kDebug, "is being cordoned");
+      case What::kCordoned:
+        return About(node, LogLevel::kInfo, "is cordoned");
+      case What::kCordonFailed:
+        return About(node, LogLevel::kError, "could not be cordoned: " + news.error.message);
+      case What::kUncordoning:
+        return About(node, LogLevel::kDebug, "is being released");
+      case What::kUncordoned:
+        return About(node, LogLevel::kInfo,
+                     node->unschedulable
+                         ? "is released; its cordon stays, since it is someone else's"
+                         : "is released, and its cordon is lifted");
+      case What::kUncordonFailed:
+        return About(node, LogLevel::kError, "could not be uncordoned: " + news.error.message);
+      case What::kDrainStarted:
+        return About(node, LogLevel::kInfo, "is being drained");
+      case What::kDrained:
+        return About(node, LogLevel::kInfo,
+                     pods.empty()
+                         ? "is drained"
+                         : "is drained; without a kubelet these stay terminating: " + pods);
+      case What::kDrainFailed:
+        return About(node, LogLevel::kWarning, "is not drained: " + WhyDrainFailed(news, wording));
+      case What::kGaveUp:
+        return About(node, LogLevel::kError, report::StatusOf(news.heal, wording));
+      case What::kPodsReleased:
+        return About(node, LogLevel::kInfo,
+                     "has no machine any more, so these are released: " + pods);
+    }
+    return {};
+  }
+
+  Line operator()(const ports::RemovalStarted& started) const {
+    const Removal& removal = started.removal;
+    if (removal.purpose != Purpose::kHeal) return {};
+    if (started.resumed) {
+      return About(removal.node, LogLevel::kInfo, "is taken over from an earlier leader");
+    }
+    return About(removal.node, LogLevel::kInfo,
+                 fmt::format("is being drained and deleted{}, pods to reschedule: {}",
+                             removal.may_strand
+                                 ? " before its replacement, because its group is at its maximum"
+                                 : "",
+                             removal.moves.empty() ? "none" : PodsToMove(removal)));
+  }
+
+  Line operator()(const ports::RemovalWaiting& waiting) const {
+    if (!HealMarkOf(*waiting.node)) return {};
+    return About(
+        waiting.node, LogLevel::kWarning,
+        fmt::format("waits for {}{}", WaitsFor(waiting),
+                    waiting.until < kNever ? ", at most until " + FormatTime(waiting.until) : ""));
+  }
+
+  Line operator()(const ports::PodOverdue& overdue) const {
+    if (!HealMarkOf(*overdue.node)) return {};
+    return About(
+        overdue.node, LogLevel::kWarning,
+        fmt::format("no longer waits for the evicted pod {} to end", overdue.pod->key.ToString()));
+  }
+
+  Line operator()(const ports::RemovalAborted& aborted) const {
+    if (aborted.purpose != Purpose::kHeal) return {};
+    return About(aborted.node, LogLevel::kWarning,
+                 "is not removed: " + WhyAborted(aborted, wording));
+  }
+
+  Line operator()(const ports::NodeRemoved& removed) const {
+    if (removed.purpose != Purpose::kHeal) return {};
+    return About(removed.node, LogLevel::kInfo,
+                 fmt::format("is removed from group {}, after {}", removed.group,
+                             report::Roughly(removed.took)));
+  }
+
+  template <typename Other>
+  Line operator()(const Other& /*other*/) const {
+    return {};
+  }
+};
+
+}  // namespace
+
+std::optional<LogLine> HealLineFor(const ports::Happening& happening,
+                                   const report::Wording& wording) {
+  return std::visit(HealLines{wording}, happening);
+}
+
+std::string WhyDrainFailed(const ports::HealNews& news, const report::Wording& wording) {
+  if (news.setback) return WhyAborted(*news.setback, wording);
+  std::vector<std::string> causes;
+  causes.reserve(news.heal.spared.size() + 1);
+  for (const SparedPod& spared : news.heal.spared) causes.push_back(report::Describe(spared));
+  if (!news.lingering.empty())
+    causes.push_back("evicted, but still there: " + report::PodNames(news.lingering));
+  return report::Join(causes, "; ");
+}
+
+}  // namespace ebb::observe

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "observe/log.h"
+#include "ports/happening.h"
+#include "report/sentences.h"
+
+namespace ebb::observe {
+
+/// The line for a step of a heal, its drain and deletion included; none for any other happening.
+std::optional<LogLine> HealLineFor(const ports::Happening& happening,
+                                   const report::Wording& wording);
+
+/// Why a drain is no success.
+std::string WhyDrainFailed(const ports::HealNews& news, const report::Wording& wording);
+
+}  // namespace ebb::observe

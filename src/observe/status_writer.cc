@@ -1,0 +1,60 @@
+#include "observe/status_writer.h"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+namespace ebb::observe {
+
+StatusWriter::StatusWriter(const ObjectKey& key, ports::ClusterApi& api, const ports::Clock& clock,
+                           Log& log)
+    : api_(api),
+      clock_(clock),
+      log_(log),
+      subject_{.about = {"ConfigMap", key}, .api_version = "v1"} {}
+
+void StatusWriter::Flush(const Outlook& outlook, Allowance& allowance) {
+  if (writing_ || (!outlook.plan && outlook.troubles.empty())) return;
+  const Duration elapsed = clock_.Elapsed();
+  // Heartbeats come a scan interval apart, give or take, and one that is early must not be missed.
+  if (written_ && elapsed - *written_ < outlook.policy->scan_interval * 9 / 10) return;
+  const Time now = clock_.Now();
+  std::string content = text_.Render(outlook, now, Time{});
+  if (written_ && content == content_ && elapsed - *written_ < kRefresh) return;
+
+  content_ = std::move(content);
+  written_ = elapsed;
+  writing_ = true;
+  allowance.Spend(Allowance::kStatusWrite);
+  api_.PutConfigMap(
+      {.key = subject_.about.key,
+       .annotations = {{"cluster-autoscaler.kubernetes.io/last-updated", GoTime(now)}},
+       .data = {{"status", text_.Render(outlook, now, now)}}},
+      [this, alive = std::weak_ptr(alive_)](const Result<>& result) {
+        if (!alive.expired()) Written(result);
+      });
+}
+
+void StatusWriter::Written(const Result<>& result) {
+  writing_ = false;
+  if (!result) {
+    content_.clear();
+    const Error& error = result.error();
+    if (error.code != ErrorCode::kFenced && error.message != last_error_) {
+      log_.Error(fmt::format("The status ConfigMap {} cannot be written: {}",
+                             subject_.about.key.ToString(), error.message));
+    }
+    last_error_ = error.message;
+    return;
+  }
+  last_error_.clear();
+  if (std::exchange(asked_for_uid_, true)) return;
+  api_.GetConfigMap(subject_.about.key,
+                    [this, alive = std::weak_ptr(alive_)](const Result<ConfigMapPtr>& found) {
+                      if (alive.expired()) return;
+                      asked_for_uid_ = found && *found;
+                      if (asked_for_uid_) subject_.uid = (*found)->uid;
+                    });
+}
+
+}  // namespace ebb::observe

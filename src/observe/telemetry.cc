@@ -1,0 +1,156 @@
+#include "observe/telemetry.h"
+
+#include <algorithm>
+#include <iterator>
+#include <mutex>
+#include <utility>
+#include <variant>
+
+#include <prometheus/text_serializer.h>
+
+#include "observe/allowance.h"
+#include "observe/counters.h"
+#include "observe/expander_cautions.h"
+#include "observe/gauges.h"
+#include "observe/heal_watch.h"
+#include "observe/health.h"
+#include "observe/held_events.h"
+#include "observe/journal.h"
+#include "observe/outlook.h"
+#include "observe/process_usage.h"
+#include "observe/scaling_events.h"
+#include "observe/server.h"
+#include "observe/status_writer.h"
+#include "observe/verdict_tracker.h"
+
+namespace ebb::observe {
+
+struct Telemetry::Parts {
+  Parts(TelemetrySetup given, ports::ClusterApi& cluster_api, const ports::Clock& time, Log& log)
+      : setup(std::move(given)),
+        api(cluster_api),
+        clock(time),
+        outlook{.policy = std::make_shared<const Policy>(setup.policy)},
+        health(setup.options),
+        journal(log, setup.dry_run),
+        allowance(setup.policy.scan_interval, clock.Elapsed()),
+        status({setup.policy.own_namespace, setup.options.status_name}, api, clock, log),
+        scaling_events(setup.options, status.subject(), api, clock),
+        heals(setup, api, log) {}
+
+  [[nodiscard]] bool MayWrite() const { return outlook.leading && !setup.dry_run; }
+
+  /// Writes what is due. `current`: the last plan still holds.
+  void Publish(bool current) {
+    if (!MayWrite()) return;
+    if (setup.options.write_status) status.Flush(outlook, allowance);
+    if (!current || !outlook.plan || setup.heals_only) return;
+    const report::Wording wording{*outlook.policy, clock.Now()};
+    scaling_events.Standing(*outlook.plan, wording);
+    if (outlook.plan->gates.empty()) held_events.Flush(clock.Elapsed(), wording, allowance, api);
+  }
+
+  const TelemetrySetup setup;
+  ports::ClusterApi& api;
+  const ports::Clock& clock;
+  const Time started = clock.Now();
+
+  /// Guards `outlook` and `health`, which only the loop's thread changes.
+  mutable std::mutex mutex;
+  Outlook outlook;
+  Health health;
+
+  Counters counters;
+  VerdictTracker verdicts;
+  Journal journal;
+  Allowance allowance;
+  StatusWriter status;
+  ScalingEvents scaling_events;
+  HeldEvents held_events;
+  HealWatch heals;
+  /// Last, so that its threads end first.
+  std::unique_ptr<Server> server;
+};
+
+Telemetry::Telemetry(TelemetrySetup setup, ports::ClusterApi& api, const ports::Clock& clock,
+                     Log& log)
+    : parts_(std::make_unique<Parts>(std::move(setup), api, clock, log)) {}
+
+// The server's threads read `parts_`, so they must end before it is reset.
+Telemetry::~Telemetry() { parts_->server.reset(); }
+
+Result<int> Telemetry::Serve() {
+  parts_->server = std::make_unique<Server>(*this);
+  return parts_->server->Listen(parts_->setup.options.address);
+}
+
+void Telemetry::Decided(const ports::Decision& decision) {
+  Parts& parts = *parts_;
+  {
+    const std::scoped_lock lock(parts.mutex);
+    parts.outlook.Apply(decision);
+    parts.health.Beat(parts.clock.Elapsed(), /*leading=*/true, /*working=*/true);
+  }
+  if (!parts.setup.heals_only) {
+    const std::vector<VerdictChange> changes =
+        parts.verdicts.Update(decision.plan, decision.history);
+    const std::vector<ExpanderCaution> cautions = ExpanderCautions(decision);
+    parts.journal.Decided(decision, changes, cautions);
+    if (parts.MayWrite()) parts.scaling_events.Caution(cautions);
+    if (!parts.setup.dry_run) parts.held_events.Update(changes, decision.cluster);
+  }
+  parts.heals.Decided(decision);
+  parts.counters.Decided(decision);
+  parts.Publish(/*current=*/true);
+}
+
+void Telemetry::Happened(Time at, const ports::Happening& happening) {
+  Parts& parts = *parts_;
+  const auto* const beat = std::get_if<ports::Heartbeat>(&happening);
+  {
+    const std::scoped_lock lock(parts.mutex);
+    parts.outlook.Apply(at, happening);
+    if (beat != nullptr || std::holds_alternative<ports::LeadershipChanged>(happening)) {
+      parts.health.Beat(parts.clock.Elapsed(), parts.outlook.leading,
+                        beat != nullptr && beat->working);
+    }
+  }
+  const report::Wording wording{*parts.outlook.policy, at};
+  if (!parts.heals.Happened(happening, wording)) parts.journal.Happened(happening, wording);
+  parts.counters.Happened(at, happening, parts.outlook);
+  if (parts.MayWrite() && !parts.setup.heals_only)
+    parts.scaling_events.Happened(happening, wording);
+  if (beat != nullptr) parts.Publish(beat->working);
+}
+
+std::string Telemetry::MetricsText() const {
+  const Outlook outlook = [&] {
+    const std::scoped_lock lock(parts_->mutex);
+    return parts_->outlook;
+  }();
+  std::vector<prometheus::MetricFamily> families =
+      GaugesOf(outlook, parts_->setup, parts_->clock.Now());
+  std::ranges::move(parts_->counters.Collect(), std::back_inserter(families));
+  std::ranges::move(ProcessUsage(parts_->started), std::back_inserter(families));
+  // Dashboards sum cluster-autoscaler's metrics over all pods, and another pod has the true ones.
+  if (parts_->setup.heals_only) {
+    std::erase_if(families, [](const auto& family) {
+      return family.name.starts_with("cluster_autoscaler_");
+    });
+  }
+  std::ranges::move(parts_->heals.Collect(), std::back_inserter(families));
+  std::ranges::sort(families, {}, &prometheus::MetricFamily::name);
+  return prometheus::TextSerializer().Serialize(families);
+}
+
+HealthAnswer Telemetry::Liveness() const {
+  const std::scoped_lock lock(parts_->mutex);
+  return parts_->health.Liveness(parts_->clock.Elapsed());
+}
+
+HealthAnswer Telemetry::Readiness() const {
+  const std::scoped_lock lock(parts_->mutex);
+  return parts_->health.Readiness();
+}
+
+}  // namespace ebb::observe

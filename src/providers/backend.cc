@@ -1,0 +1,87 @@
+#include "providers/backend.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "kube/lane.h"
+#include "kube/mailbox.h"
+
+namespace ebb::providers {
+namespace {
+
+using ports::Reply;
+
+class ThreadedProvider final : public ports::Provider {
+ public:
+  ThreadedProvider(std::unique_ptr<Backend> backend, const Setup& setup)
+      : backend_(std::move(backend)), fence_(setup.fence), mailbox_(setup.loop) {}
+  ~ThreadedProvider() override { backend_->Stop(); }
+
+  void Refresh(std::vector<NodePtr> nodes, Reply<ports::Inventory> reply) override {
+    lane_.Add([this, nodes = std::move(nodes), reply = std::move(reply)](const auto&) mutable {
+      mailbox_.Deliver(reply, backend_->Refresh(nodes));
+    });
+  }
+  void Grow(const Symbol& group, std::int32_t from, std::int32_t to, Reply<> reply) override {
+    Write(std::move(reply), [this, group, from, to]() -> Result<> {
+      if (to <= from) return BadInput("growing must raise the target");
+      return backend_->Grow(group, from, to);
+    });
+  }
+  void Abandon(const Symbol& group, std::int32_t from, std::int32_t to, Reply<> reply) override {
+    Write(std::move(reply), [this, group, from, to]() -> Result<> {
+      if (to >= from || to < 0) return BadInput("giving up machines must lower the target");
+      return backend_->Abandon(group, from, to);
+    });
+  }
+  void Delete(const Symbol& group, std::vector<ports::Machine> machines, Reply<> reply) override {
+    Write(std::move(reply), [this, group, machines = std::move(machines)] {
+      return backend_->Delete(group, machines);
+    });
+  }
+
+ private:
+  /// The backend asks the fence again before each request; this only spares it the reads.
+  void Write(Reply<> reply, std::function<Result<>()> write) {
+    lane_.Add([this, write = std::move(write), reply = std::move(reply)](const auto&) mutable {
+      mailbox_.Deliver(reply, fence_.IsOpen() ? write() : Result<>(Fail(kube::FencedError())));
+    });
+  }
+
+  const std::unique_ptr<Backend> backend_;
+  const ports::WriteFence& fence_;
+  kube::Mailbox mailbox_;
+  kube::Lane lane_;
+};
+
+}  // namespace
+
+std::unique_ptr<ports::Provider> OnOwnThread(std::unique_ptr<Backend> backend, const Setup& setup) {
+  return std::make_unique<ThreadedProvider>(std::move(backend), setup);
+}
+
+Result<> CheckResize(const NodeGroup& group, std::int32_t from, std::int32_t to) {
+  if (group.Target() != from) {
+    return Fail(ErrorCode::kConflict, fmt::format("the target of {} is now {}, not {}", group.name,
+                                                  group.Target(), from));
+  }
+  if (to > from && to > group.Maximum()) {
+    return Fail(ErrorCode::kFailed,
+                fmt::format("{} is above the maximum of {}, {}", to, group.name, group.Maximum()));
+  }
+  return {};
+}
+
+std::int32_t CountStaying(const std::vector<Instance>& instances) {
+  return static_cast<std::int32_t>(std::ranges::count_if(instances, [](const Instance& instance) {
+    return instance.state != InstanceState::kDeleting;
+  }));
+}
+
+Error NoSuchGroup(const Symbol& group) {
+  return {ErrorCode::kNotFound, fmt::format("the provider has no group {}", group)};
+}
+
+}  // namespace ebb::providers

@@ -1,0 +1,1 @@
+ebb_room(clusterapi USES providers)

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "model/labels.h"
+#include "model/result.h"
+#include "model/selector.h"
+
+namespace ebb::providers::clusterapi {
+
+/// What `--node-group-auto-discovery` selects: all that one flag asks, of any one flag.
+class Filter {
+ public:
+  /// With no flag, everything is selected.
+  static Result<Filter> Parse(const std::vector<std::string>& flags);
+
+  [[nodiscard]] bool Selects(const Symbol& ns, const Symbol& cluster, const Labels& labels) const;
+  /// Where to list. The empty name stands for all.
+  [[nodiscard]] std::set<Symbol> Namespaces() const;
+
+ private:
+  struct Term {
+    Symbol ns;
+    Symbol cluster;
+    Selector labels;
+  };
+
+  std::vector<Term> terms_;
+};
+
+}  // namespace ebb::providers::clusterapi

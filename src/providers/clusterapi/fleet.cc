@@ -1,0 +1,155 @@
+#include "providers/clusterapi/fleet.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "model/text.h"
+
+namespace ebb::providers::clusterapi {
+namespace {
+
+using kube::Json;
+using kube::TextAt;
+
+ObjectKey KeyOfDocument(const Json& document) {
+  return {TextAt(document, "metadata.namespace"), TextAt(document, "metadata.name")};
+}
+
+std::optional<ObjectRef> OwnerOfKind(const Json& document, const Symbol& kind) {
+  for (const Json& owner : kube::ListAt(document, "metadata.ownerReferences")) {
+    if (kind == TextAt(owner, "kind")) {
+      return ObjectRef{kind, {TextAt(document, "metadata.namespace"), TextAt(owner, "name")}};
+    }
+  }
+  return std::nullopt;
+}
+
+Machine ReadMachine(const Json& document, const std::string& api_group) {
+  Machine machine{.key = KeyOfDocument(document),
+                  .uid = TextAt(document, "metadata.uid"),
+                  .provider_id = TextAt(document, "spec.providerID"),
+                  .node_name = TextAt(document, "status.nodeRef.name"),
+                  .failure = TextAt(document, "status.failureMessage"),
+                  .deleting = !TextAt(document, "metadata.deletionTimestamp").empty()};
+  if (machine.failure.empty()) {
+    machine.failure = TextAt(document, "status.deprecated.v1beta1.failureMessage");
+  }
+  const Labels annotations = kube::LabelsAt(document, "metadata.annotations");
+  if (const Symbol* mark = annotations.Find(api_group + "/delete-machine")) {
+    machine.mark = mark->str();
+  }
+  return machine;
+}
+
+bool IsRollingOut(const std::vector<const Json*>& sets) {
+  const auto revision = [](const Json* set) {
+    const Labels annotations = kube::LabelsAt(*set, "metadata.annotations");
+    return ParseInteger(annotations.Get("machinedeployment.clusters.x-k8s.io/revision").view());
+  };
+  const auto newest = std::ranges::max_element(sets, {}, revision);
+  return std::ranges::any_of(sets, [&newest](const Json* set) {
+    return set != *newest && (kube::IntegerAt(*set, "spec.replicas") > 0 ||
+                              kube::IntegerAt(*set, "status.replicas") > 0);
+  });
+}
+
+void AddIfSelected(const Symbol& kind, const Json& document, const Filter& filter,
+                   const std::string& api_group, std::map<ObjectRef, Scalable>& scalables) {
+  const ObjectRef ref{kind, KeyOfDocument(document)};
+  const Labels labels = kube::LabelsAt(document, "metadata.labels");
+  Symbol cluster = TextAt(document, "spec.clusterName");
+  if (cluster.empty()) cluster = labels.Get(api_group + "/cluster-name");
+  if (!filter.Selects(ref.key.ns, cluster, labels)) return;
+  scalables[ref] = {.ref = ref,
+                    .document = document,
+                    .annotations = kube::LabelsAt(document, "metadata.annotations"),
+                    .replicas = static_cast<std::int32_t>(
+                        kube::IntegerAt(document, "spec.replicas").value_or(0))};
+}
+
+}  // namespace
+
+Instance Machine::ToInstance() const {
+  const auto stand_in = [this](std::string_view state) {
+    return fmt::format("{}-machine-{}_{}", state, key.ns, key.name);
+  };
+  if (deleting) {
+    return {.id = provider_id.empty() ? stand_in("deleting") : provider_id,
+            .state = InstanceState::kDeleting};
+  }
+  if (!node_name.empty()) return {.id = provider_id.empty() ? stand_in("running") : provider_id};
+  if (failure.empty()) return {.id = stand_in("pending"), .state = InstanceState::kCreating};
+  return {.id = stand_in("failed"),
+          .state = InstanceState::kCreating,
+          .error_code = "ProvisioningFailed",
+          .error_message = failure};
+}
+
+const std::vector<std::string_view>& MachineFields() {
+  static const std::vector<std::string_view> kFields = {"metadata.namespace",
+                                                        "metadata.name",
+                                                        "metadata.uid",
+                                                        "metadata.annotations",
+                                                        "metadata.ownerReferences",
+                                                        "metadata.deletionTimestamp",
+                                                        "spec.providerID",
+                                                        "status.nodeRef.name",
+                                                        "status.failureMessage",
+                                                        "status.deprecated.v1beta1.failureMessage"};
+  return kFields;
+}
+
+const std::vector<std::string_view>& ScalableFields() {
+  static const std::vector<std::string_view> kFields = {"metadata.namespace",
+                                                        "metadata.name",
+                                                        "metadata.labels",
+                                                        "metadata.annotations",
+                                                        "metadata.ownerReferences",
+                                                        "metadata.deletionTimestamp",
+                                                        "spec",
+                                                        "status.replicas"};
+  return kFields;
+}
+
+std::vector<Scalable> Assemble(const Documents& documents, const Filter& filter,
+                               const std::string& api_group) {
+  std::map<ObjectRef, Scalable> scalables;
+  for (const Json& document : documents.deployments) {
+    AddIfSelected("MachineDeployment", document, filter, api_group, scalables);
+  }
+  for (const Json& document : documents.pools) {
+    AddIfSelected("MachinePool", document, filter, api_group, scalables);
+  }
+  std::map<ObjectRef, ObjectRef> deployment_of_set;
+  std::map<ObjectRef, std::vector<const Json*>> sets_of_deployment;
+  for (const Json& set : documents.sets) {
+    if (const auto deployment = OwnerOfKind(set, "MachineDeployment")) {
+      deployment_of_set[{"MachineSet", KeyOfDocument(set)}] = *deployment;
+      sets_of_deployment[*deployment].push_back(&set);
+    } else {
+      AddIfSelected("MachineSet", set, filter, api_group, scalables);
+    }
+  }
+  for (const Json& document : documents.machines) {
+    auto owner = OwnerOfKind(document, "MachineSet");
+    if (!owner) owner = OwnerOfKind(document, "MachinePool");
+    if (!owner) continue;
+    const auto deployment = deployment_of_set.find(*owner);
+    const auto found =
+        scalables.find(deployment != deployment_of_set.end() ? deployment->second : *owner);
+    if (found != scalables.end()) {
+      found->second.machines.push_back(ReadMachine(document, api_group));
+    }
+  }
+  std::vector<Scalable> assembled;
+  for (auto& [ref, scalable] : scalables) {
+    scalable.rolling_out = IsRollingOut(sets_of_deployment[ref]);
+    assembled.push_back(std::move(scalable));
+  }
+  return assembled;
+}
+
+}  // namespace ebb::providers::clusterapi

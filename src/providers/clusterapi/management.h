@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kube/client.h"
+#include "providers/clusterapi/fleet.h"
+
+namespace ebb::providers::clusterapi {
+
+/// The cluster that holds Cluster API's objects. Every read is fresh.
+class Management {
+ public:
+  /// With an empty `version`, the server is asked.
+  Management(kube::Client client, std::string api_group, std::string version, Filter filter);
+
+  [[nodiscard]] const std::string& api_group() const { return api_group_; }
+
+  /// The selected scalables; with `ns`, only those in it.
+  Result<std::vector<Scalable>> List(const Symbol& ns = {});
+  /// The object that `spec.template.spec.infrastructureRef` names; null if there is no reference.
+  Result<kube::Json> InfrastructureOf(const Scalable& scalable);
+
+  Result<kube::Json> GetScale(const ObjectRef& scalable);
+  /// `kConflict` if the count is no longer that of `scale`, which `GetScale` gave.
+  Result<> SetReplicas(const ObjectRef& scalable, const kube::Json& scale, std::int32_t replicas);
+  Result<> SetMark(const Machine& machine, bool marked);
+
+ private:
+  /// Unset if it is not served.
+  Result<std::optional<std::string>> VersionOf(const std::string& group,
+                                               const std::string& resource);
+  Result<std::string> PathOf(const ObjectRef& object);
+  Result<std::vector<kube::Json>> ListKind(const Symbol& kind, const Symbol& ns);
+
+  const kube::Client client_;
+  const std::string api_group_;
+  const std::string version_;
+  const Filter filter_;
+  /// By group and resource. Forgotten every so often, so that an upgrade is followed.
+  std::map<std::string, std::optional<std::string>> versions_;
+  Time versions_expire_;
+};
+
+}  // namespace ebb::providers::clusterapi

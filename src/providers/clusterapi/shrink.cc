@@ -1,0 +1,82 @@
+#include "providers/clusterapi/shrink.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/core.h>
+
+namespace ebb::providers::clusterapi {
+namespace {
+
+std::int32_t CountLive(const Scalable& scalable) {
+  return static_cast<std::int32_t>(
+      std::ranges::count(scalable.machines, false, &Machine::deleting));
+}
+
+tl::unexpected<Error> NotNow(const Scalable& scalable, std::string_view why) {
+  return Fail(ErrorCode::kConflict,
+              fmt::format("{} {}, so a lower count could remove another machine",
+                          scalable.ref.ToString(), why));
+}
+
+/// `replicas` is the count to start from.
+Result<Shrink> PlanFrom(const Scalable& scalable, std::int32_t replicas,
+                        const std::vector<const Machine*>& doomed) {
+  if (scalable.rolling_out) return NotNow(scalable, "is rolling out");
+  Shrink shrink;
+  std::vector<const Machine*> marked_others;
+  std::int32_t marked = 0;
+  for (const Machine& machine : scalable.machines) {
+    if (machine.deleting) continue;
+    const bool meant = std::ranges::find(doomed, &machine) != doomed.end();
+    if (machine.mark) ++marked;
+    if (machine.mark && !meant) marked_others.push_back(&machine);
+    if (!machine.mark && meant) shrink.mark.push_back(&machine);
+  }
+  const std::int32_t live = CountLive(scalable);
+  const std::int32_t surplus = live - replicas;
+  if (surplus < 0) return NotNow(scalable, "has machines still to create");
+  if (surplus > marked) return NotNow(scalable, "is already shrinking");
+  // With no surplus, no mark is about to be acted on.
+  if (surplus == 0) {
+    const auto own = std::ranges::partition(marked_others, [](const Machine* other) {
+      return !other->mark.value_or("").starts_with(kOwnMark);
+    });
+    shrink.unmark.assign(own.begin(), own.end());
+    marked_others.erase(own.begin(), own.end());
+  }
+  if (!marked_others.empty() && surplus < marked) {
+    return NotNow(scalable, fmt::format("has a delete-machine annotation on Machine {}",
+                                        marked_others.front()->key.name));
+  }
+  shrink.replicas = live + static_cast<std::int32_t>(shrink.unmark.size()) - marked -
+                    static_cast<std::int32_t>(shrink.mark.size());
+  return shrink;
+}
+
+}  // namespace
+
+Result<Shrink> PlanDeletion(const Scalable& scalable, const std::vector<const Machine*>& doomed) {
+  if (doomed.empty()) return Shrink{.replicas = scalable.replicas};
+  return PlanFrom(scalable, scalable.replicas, doomed);
+}
+
+Result<Shrink> PlanAbandonment(const Scalable& scalable, std::vector<const Machine*> unborn,
+                               std::int32_t to) {
+  const std::int32_t live = CountLive(scalable);
+  if (to >= live) return Shrink{.replicas = to};
+  const std::int32_t from = std::min(scalable.replicas, live);
+  const auto excess = static_cast<std::size_t>(from - to);
+  if (live > scalable.replicas) {
+    // The marked ones are the present surplus, and go anyway.
+    std::erase_if(unborn, [](const Machine* machine) { return machine->mark.has_value(); });
+  }
+  if (unborn.size() < excess) {
+    return Fail(ErrorCode::kFailed, fmt::format("{} has more than {} machines with a node",
+                                                scalable.ref.ToString(), to));
+  }
+  unborn.resize(excess);
+  return PlanFrom(scalable, from, unborn);
+}
+
+}  // namespace ebb::providers::clusterapi

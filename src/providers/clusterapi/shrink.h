@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "providers/clusterapi/fleet.h"
+
+/// Cluster API removes machines when `replicas` falls: the marked ones first, then any. So a count
+/// may fall only to where the surplus is exactly the machines that are meant.
+namespace ebb::providers::clusterapi {
+
+struct Shrink {
+  std::vector<const Machine*> mark;
+  /// Marks that an interrupted deletion of ebb's left behind.
+  std::vector<const Machine*> unmark;
+  std::int32_t replicas = 0;
+};
+
+/// Removes `doomed`, none of which is being deleted yet. Asked again, it lowers nothing more.
+Result<Shrink> PlanDeletion(const Scalable& scalable, const std::vector<const Machine*>& doomed);
+
+/// Lowers the count to `to` at the cost of `unborn` only: machines that have no node.
+Result<Shrink> PlanAbandonment(const Scalable& scalable, std::vector<const Machine*> unborn,
+                               std::int32_t to);
+
+}  // namespace ebb::providers::clusterapi

@@ -1,0 +1,153 @@
+#include "providers/externalgrpc/channel.h"
+
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include <fmt/core.h>
+#include <grpc/support/log.h>
+#include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/security/credentials.h>
+
+#include "kube/host.h"
+#include "kube/url.h"
+#include "model/text.h"
+
+namespace ebb::providers::externalgrpc {
+namespace {
+
+constexpr std::string_view kService =
+    "/clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider/";
+/// The default of 4 MiB is too little for the instances of a large group.
+constexpr int kMaxAnswerBytes = 256 << 20;
+
+/// gRPC tells why a handshake failed only in its own log, whose lines would also break ebb's
+/// format.
+class LibraryLog {
+ public:
+  /// Never destroyed, since gRPC's threads may log at exit.
+  static LibraryLog& Get() {
+    static auto* const log = new LibraryLog();
+    return *log;
+  }
+
+  std::string TakeLastError() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(last_error_, {});
+  }
+
+ private:
+  LibraryLog() {
+    gpr_set_log_function([](gpr_log_func_args* line) {
+      if (line->severity != GPR_LOG_SEVERITY_ERROR) return;
+      const std::scoped_lock lock(Get().mutex_);
+      Get().last_error_ = line->message;
+    });
+  }
+
+  std::mutex mutex_;
+  std::string last_error_;
+};
+
+std::shared_ptr<grpc::Channel> Dial(const Endpoint& endpoint) {
+  LibraryLog::Get().TakeLastError();
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(kMaxAnswerBytes);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  // A repeated call could buy twice.
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  const auto url = kube::Url::Parse("https://" + endpoint.address);
+  if (!url || kube::ProxyFromEnvironment(*url).empty()) {
+    arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  }
+  const auto credentials =
+      endpoint.certificate.empty()
+          ? grpc::InsecureChannelCredentials()
+          : grpc::SslCredentials({endpoint.authority, endpoint.key, endpoint.certificate});
+  return grpc::CreateCustomChannel("dns:///" + endpoint.address, credentials, arguments);
+}
+
+ErrorCode CodeOf(const grpc::Status& status) {
+  switch (status.error_code()) {
+    case grpc::StatusCode::UNAVAILABLE:
+    case grpc::StatusCode::DEADLINE_EXCEEDED:
+    case grpc::StatusCode::CANCELLED:
+      return ErrorCode::kUnreachable;
+    case grpc::StatusCode::UNIMPLEMENTED:
+      return ErrorCode::kUnsupported;
+    case grpc::StatusCode::UNAUTHENTICATED:
+    case grpc::StatusCode::PERMISSION_DENIED:
+      return ErrorCode::kRefused;
+    case grpc::StatusCode::RESOURCE_EXHAUSTED:
+      return ErrorCode::kOutOfCapacity;
+    default:
+      // Servers from before cluster-autoscaler 1.29 say it only in words.
+      return Lower(status.error_message()).ends_with("not implemented") ? ErrorCode::kUnsupported
+                                                                        : ErrorCode::kFailed;
+  }
+}
+
+Error ErrorOf(const grpc::Status& status, std::string_view method, const Endpoint& endpoint) {
+  const ErrorCode code = CodeOf(status);
+  if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) {
+    return {code, fmt::format("the provider at {} did not answer {} within {}", endpoint.address,
+                              method, FormatDuration(endpoint.timeout))};
+  }
+  if (code == ErrorCode::kUnreachable) {
+    const std::string detail = LibraryLog::Get().TakeLastError();
+    return {code, fmt::format("cannot reach the provider at {}{}: {}{}", endpoint.address,
+                              endpoint.certificate.empty() ? "" : " over TLS",
+                              status.error_message(), detail.empty() ? "" : " (" + detail + ")")};
+  }
+  return {code, fmt::format("the provider failed {}: {}", method, status.error_message())};
+}
+
+}  // namespace
+
+Channel::Channel(std::string config_path, Endpoint endpoint, std::stop_token stop)
+    : config_path_(std::move(config_path)),
+      endpoint_(std::move(endpoint)),
+      stop_(std::move(stop)) {}
+
+Result<std::string> Channel::Exchange(std::string_view method, const std::string& question) {
+  if (!channel_) {
+    endpoint_ = LoadEndpoint(config_path_).value_or(endpoint_);
+    channel_ = Dial(endpoint_);
+  }
+  grpc::ClientContext context;
+  context.set_deadline(std::chrono::system_clock::now() + endpoint_.timeout);
+  const std::stop_callback cancel(stop_, [&context] { context.TryCancel(); });
+
+  const grpc::Slice slice(question);
+  grpc::CompletionQueue queue;
+  grpc::ByteBuffer answer;
+  grpc::Status status;
+  const auto call = grpc::GenericStub(channel_).PrepareUnaryCall(
+      &context, fmt::format("{}{}", kService, method), grpc::ByteBuffer(&slice, 1), &queue);
+  call->StartCall();
+  call->Finish(&answer, &status, &status);
+  void* tag = nullptr;
+  bool finished = false;
+  queue.Next(&tag, &finished);
+
+  if (!status.ok()) {
+    if (CodeOf(status) == ErrorCode::kUnreachable) channel_.reset();
+    return Fail(ErrorOf(status, method, endpoint_));
+  }
+  grpc::Slice whole;
+  if (!answer.DumpToSingleSlice(&whole).ok()) return std::string();
+  return std::string(whole.begin(), whole.end());
+}
+
+Result<Endpoint> LoadEndpoint(const std::string& config_path) {
+  if (config_path.empty()) {
+    return BadInput("externalgrpc needs --cloud-config: a file with the line `address: HOST:PORT`");
+  }
+  const auto text = kube::ReadSmallFile(config_path);
+  if (!text) return BadInput(text.error().In("--cloud-config").message);
+  return ParseEndpoint(*text).map_error(
+      [&](const Error& error) { return error.In("--cloud-config " + config_path); });
+}
+
+}  // namespace ebb::providers::externalgrpc

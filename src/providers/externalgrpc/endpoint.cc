@@ -1,0 +1,64 @@
+#include "providers/externalgrpc/endpoint.h"
+
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "kube/host.h"
+#include "kube/json.h"
+#include "kube/url.h"
+#include "model/text.h"
+
+namespace ebb::providers::externalgrpc {
+namespace {
+
+Result<std::string> AddressOf(const kube::Json& json) {
+  std::string address = kube::TextAt(json, "address");
+  if (address.starts_with(':')) address.insert(0, "localhost");
+  const auto port = ParseInteger(address.substr(address.rfind(':') + 1));
+  if (port > 0 && address.find(':') != std::string::npos &&
+      address.find('/') == std::string::npos && kube::Url::Parse("http://" + address)) {
+    return address;
+  }
+  return BadInput(fmt::format("`address` is \"{}\"; it must be HOST:PORT", address));
+}
+
+Result<std::string> PemOf(const kube::Json& json, std::string_view key) {
+  const std::string path = kube::TextAt(json, key);
+  if (path.empty()) return BadInput(fmt::format("mutual TLS needs `{}` too", key));
+  auto text = kube::ReadSmallFile(path);
+  if (!text) return BadInput(text.error().In(key).message);
+  if (text->find("-----BEGIN ") != std::string::npos) return text;
+  return BadInput(fmt::format("{}: {} is not PEM", key, path));
+}
+
+}  // namespace
+
+Result<Endpoint> ParseEndpoint(std::string_view yaml) {
+  EBB_LET(json, kube::ParseYamlMap(yaml));
+  EBB_LET(address, AddressOf(json));
+  Endpoint endpoint{.address = std::move(address)};
+  if (!kube::At(json, "grpc_timeout").is_null()) {
+    endpoint.timeout = ParseDuration(kube::TextAt(json, "grpc_timeout")).value_or(Duration(0));
+    if (endpoint.timeout <= Duration(0)) return BadInput("`grpc_timeout` must be a time like 5s");
+  }
+  if (kube::TextAt(json, "cert").empty()) {
+    // Any other key may be meant for TLS, if misspelt.
+    for (const auto& entry : json.items()) {
+      const std::string& key = entry.key();
+      if (key == "address" || key == "grpc_timeout" || kube::TextAt(json, key).empty()) continue;
+      endpoint.warning =
+          fmt::format("--cloud-config has `{}` but no `cert`, so the link is not encrypted", key);
+    }
+    return endpoint;
+  }
+  EBB_LET(certificate, PemOf(json, "cert"));
+  EBB_LET(key, PemOf(json, "key"));
+  EBB_LET(authority, PemOf(json, "cacert"));
+  endpoint.certificate = std::move(certificate);
+  endpoint.key = std::move(key);
+  endpoint.authority = std::move(authority);
+  return endpoint;
+}
+
+}  // namespace ebb::providers::externalgrpc

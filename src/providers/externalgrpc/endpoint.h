@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/result.h"
+#include "model/time.h"
+
+namespace ebb::providers::externalgrpc {
+
+/// What the `--cloud-config` file says.
+struct Endpoint {
+  /// `host:port`.
+  std::string address;
+  /// PEM. All three for mutual TLS, or none for plain text.
+  std::string certificate;
+  std::string key;
+  std::string authority;
+  /// For each call.
+  Duration timeout = std::chrono::seconds(5);
+  /// Set if the file seems to ask for TLS, and does not get it.
+  std::string warning;
+};
+
+/// Also reads the files that it names.
+Result<Endpoint> ParseEndpoint(std::string_view yaml);
+
+}  // namespace ebb::providers::externalgrpc

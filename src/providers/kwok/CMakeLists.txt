@@ -1,0 +1,1 @@
+ebb_room(kwok USES providers)

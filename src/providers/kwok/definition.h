@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kube/json.h"
+#include "model/node_group.h"
+
+/// What the kwok provider's two ConfigMaps say.
+namespace ebb::providers::kwok {
+
+struct Config {
+  /// Empty if the cluster's own nodes are the templates.
+  std::string templates_name;
+  /// Exactly one is set: what names a node's group.
+  Symbol group_label;
+  Symbol group_annotation;
+  bool taint_nodes = true;
+  Symbol gpu_label;
+
+  /// Empty for a node that is not kwok's.
+  [[nodiscard]] Symbol GroupOf(const Node& node) const;
+};
+
+struct GroupDefinition {
+  /// With its name, limits and template.
+  NodeGroup group;
+  /// What each of its Nodes is made from.
+  kube::Json document;
+
+  [[nodiscard]] kube::Json NewNode(const std::string& name) const;
+};
+
+using Definitions = std::map<Symbol, GroupDefinition>;
+
+Result<Config> ParseConfig(std::string_view yaml);
+/// The Nodes of a List, or of one or more YAML documents.
+Result<std::vector<kube::Json>> ParseTemplates(std::string_view yaml);
+/// The first template of each group defines it.
+Result<Definitions> Define(const Config& config, const std::vector<kube::Json>& templates);
+
+/// Whether it is marked as having no machine behind it.
+bool IsFake(const Node& node);
+
+}  // namespace ebb::providers::kwok

@@ -1,0 +1,179 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "kube/cluster_api.h"
+#include "kube/sandbox.h"
+#include "kube/scripted_server.h"
+
+namespace ebb::kube {
+namespace {
+
+using test::Caller;
+using test::ScriptedServer;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::string NodeText(std::string_view name, int version) {
+  return fmt::format(R"({{"metadata":{{"name":"{}","resourceVersion":"{}"}}}})", name, version);
+}
+
+std::string PageText(std::string_view name, int version, std::string_view next = "") {
+  return fmt::format(R"({{"metadata":{{"resourceVersion":"{}","continue":"{}"}},"items":[{}]}})",
+                     version, next, name.empty() ? "" : NodeText(name, version));
+}
+
+std::string EventText(std::string_view type, std::string_view name, int version) {
+  return fmt::format("{{\"type\":\"{}\",\"object\":{}}}\n", type, NodeText(name, version));
+}
+
+/// Writes down what it hears.
+class Watching : public test::Sandbox, public ports::WatchSink {
+ protected:
+  void Start(const ScriptedServer& server, Kind kind = Kind::kNode, ApiOptions options = {}) {
+    fence_.Open();
+    api_ = MakeClusterApi(server.Connect(), loop_, fence_, std::move(options));
+    KindSet kinds;
+    kinds.Add(kind);
+    api_->Watch(kinds, *this);
+  }
+
+  /// All that was heard up to and including `last`.
+  std::vector<std::string> Until(const std::string& last) {
+    const Duration deadline = loop_.Elapsed() + std::chrono::seconds(30);
+    while (std::ranges::find(heard_, last) == heard_.end() && loop_.Elapsed() < deadline) {
+      loop_.RunFor(Duration(100));
+    }
+    const auto found = std::ranges::find(heard_, last);
+    const auto end = found == heard_.end() ? found : found + 1;
+    std::vector<std::string> so_far(heard_.begin(), end);
+    heard_.erase(heard_.begin(), end);
+    return so_far;
+  }
+
+  void Hear(std::string what) { heard_.push_back(std::move(what)); }
+  ports::ClusterApi& api() { return *api_; }
+
+ private:
+  void Listed(Kind /*kind*/, std::vector<Object> objects) override {
+    std::string text = "listed";
+    for (const Object& object : objects) text += " " + KeyOf(object).ToString();
+    Hear(text);
+  }
+  void Changed(Object object) override { Hear("changed " + KeyOf(object).ToString()); }
+  void Deleted(Kind /*kind*/, const ObjectKey& key) override { Hear("deleted " + key.ToString()); }
+  void Broken(Kind /*kind*/, const Error& /*error*/) override { Hear("broken"); }
+  void Resumed(Kind /*kind*/) override { Hear("resumed"); }
+
+  ports::EventLoop loop_;
+  ports::WriteFence fence_{loop_};
+  std::vector<std::string> heard_;
+  std::unique_ptr<ports::ClusterApi> api_;
+};
+
+TEST_F(Watching, AnEmptyPageIsNotTheEndAndAnExpiredListStartsOver) {
+  const ScriptedServer server([](const Caller& caller) {
+    if (caller.number == 0) return caller.Answer(200, PageText("stale", 1, "old"));
+    if (caller.number == 1) return caller.Answer(410, "");
+    if (caller.number == 2) return caller.Answer(200, PageText("a", 2, "p+2"));
+    if (caller.Has("continue=p%2B2")) return caller.Answer(200, PageText("", 2, "p3"));
+    if (caller.Has("continue=p3")) return caller.Answer(200, PageText("b", 2));
+    caller.Hang();
+  });
+  Start(server);
+  EXPECT_THAT(Until("listed a b"), ElementsAre("listed a b"));
+}
+
+TEST_F(Watching, EventsNeedNotMatchChunksAndANormalEndIsNoBreak) {
+  const ScriptedServer server([](const Caller& caller) {
+    if (!caller.Has("watch=true")) return caller.Answer(200, PageText("a", 1));
+    caller.BeginStream();
+    if (caller.Has("resourceVersion=1 ")) {
+      const std::string events = EventText("ADDED", "b", 2) + EventText("BOOKMARK", "", 7);
+      for (const char c : events) caller.Send({&c, 1});
+      return caller.EndStream();
+    }
+    if (caller.Has("resourceVersion=7 ")) caller.Send(EventText("DELETED", "a", 8));
+    caller.Hang();
+  });
+  Start(server);
+  EXPECT_THAT(Until("deleted a"), ElementsAre("listed a", "changed b", "deleted a"));
+}
+
+TEST_F(Watching, ACutOrThrottledWatchResumesWithoutAList) {
+  const ScriptedServer server([](const Caller& caller) {
+    if (caller.number == 0) return caller.Answer(200, PageText("a", 1));
+    if (caller.number == 2) return caller.Answer(429, "");
+    caller.BeginStream();
+    if (caller.number == 1) return caller.Send(EventText("ADDED", "b", 2) + R"({"type":"DEL)");
+    caller.Send(EventText("MODIFIED", "a", 3));
+    caller.Hang();
+  });
+  Start(server);
+  EXPECT_THAT(Until("changed b"), ElementsAre("listed a", "changed b"));
+  EXPECT_THAT(Until("broken"), ElementsAre("broken"));
+  EXPECT_THAT(Until("resumed"), testing::Contains("resumed"));
+  EXPECT_THAT(server.requests().at(3), HasSubstr("resourceVersion=2 "));
+}
+
+TEST_F(Watching, AnExpiredVersionOrAnUnreadableEventListsAgain) {
+  const ScriptedServer server([](const Caller& caller) {
+    if (!caller.Has("watch=true")) {
+      return caller.Answer(200, PageText(fmt::format("n{}", caller.number), 1));
+    }
+    if (caller.number == 1) return caller.Answer(410, "");
+    caller.BeginStream();
+    if (caller.number == 3) caller.Send("{\"type\":\"ERROR\",\"object\":{\"code\":410}}\n");
+    if (caller.number == 5) caller.Send("{\"type\":\n");
+    caller.Hang();
+  });
+  Start(server);
+  EXPECT_THAT(Until("listed n6"), ElementsAre("listed n0", "broken", "listed n2", "broken",
+                                              "listed n4", "broken", "listed n6"));
+}
+
+TEST_F(Watching, ASilentConnectionIsGivenUp) {
+  const ScriptedServer server([](const Caller& caller) {
+    if (caller.number == 0) return caller.Answer(200, PageText("a", 1));
+    caller.BeginStream();
+    caller.Hang();
+  });
+  Start(server, Kind::kNode, {.watch_period = std::chrono::seconds(1)});
+  EXPECT_THAT(Until("resumed"), ElementsAre("listed a", "broken", "resumed"));
+}
+
+TEST_F(Watching, AMissingRightIsReportedOnceAndAskedForAgain) {
+  const ScriptedServer server([](const Caller& caller) {
+    if (caller.Has("watch=true")) return caller.Hang();
+    caller.Answer(caller.number < 2 ? 403 : 200, PageText("", 1));
+  });
+  Start(server, Kind::kConfigMap, {.config_map_namespace = "ops"});
+  EXPECT_THAT(Until("listed"), ElementsAre("broken", "listed"));
+  EXPECT_THAT(server.requests().at(0), HasSubstr("GET /api/v1/namespaces/ops/configmaps?"));
+}
+
+TEST_F(Watching, AKindThatIsNotInstalledIsEmptyButPodsNeverAre) {
+  const ScriptedServer server([](const Caller& caller) { caller.Answer(404, ""); });
+  Start(server, Kind::kMachinePool);
+  EXPECT_THAT(Until("listed"), ElementsAre("listed"));
+  Start(server, Kind::kPod);
+  EXPECT_THAT(Until("broken"), ElementsAre("broken"));
+}
+
+TEST_F(Watching, TheLeaseWaitsBehindNoOtherCall) {
+  const ScriptedServer server([](const Caller& caller) {
+    if (!caller.Has("/leases/")) return caller.Hang();
+    caller.Answer(200, R"({"spec":{"holderIdentity":"me"}})");
+  });
+  Start(server);
+  for (int call = 0; call < 50; ++call) api().GetNode("a", [this](const auto&) { Hear("node"); });
+  const ports::Lease lease{
+      {"ns", "lock"}, "5", "me", std::chrono::seconds(15), Time(Duration(1250))};
+  api().PutLease(lease, [this](const auto& written) { Hear(written.value().holder); });
+  EXPECT_THAT(Until("me"), ElementsAre("me"));
+  EXPECT_THAT(server.requests(), testing::Contains(HasSubstr("1970-01-01T00:00:01.250000Z")));
+}
+
+}  // namespace
+}  // namespace ebb::kube

@@ -1,0 +1,38 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "model/heal_mark.h"
+#include "observe/watched.h"
+
+namespace ebb::observe {
+namespace {
+
+TEST(HealWatch, TellsOfAHeldHealOnceInTheLogTheEventsTheStatusAndTheMetrics) {
+  TelemetrySetup setup;
+  setup.policy.heal.conditions = {{"KernelDeadlock"}};
+  const Time since = test::kNow - std::chrono::hours(1);
+  const HealMark mark{.healer = "ebb", .condition = {"KernelDeadlock"}, .since = since};
+  const auto sicken = [&](Node& node) {
+    node.unschedulable = true;
+    node.conditions.push_back({"KernelDeadlock", "True", {}, since});
+  };
+  const Cluster cluster =
+      TwoNodes()
+          .AddNode(
+              {.name = "sick", .annotations = {{kHealAnnotation, mark.ToString()}}, .edit = sicken})
+          .AddPod(Pinned("job-1", "sick"))
+          .Build();
+  Watched watched(setup);
+  watched.Decide(cluster);
+  watched.Wait(std::chrono::minutes(2));
+  watched.Decide(cluster);
+
+  const auto names_the_pod = testing::ContainsRegex("sick .*cordoned and held.*default/job-1");
+  EXPECT_THAT(watched.TakeMessages(), testing::Contains(names_the_pod).Times(1));
+  EXPECT_THAT(watched.Events("HealHeld"), testing::SizeIs(1));
+  EXPECT_THAT(watched.api.statuses.back().data.at("status"), names_the_pod);
+  EXPECT_EQ(watched.Metric("ebb_heal_nodes{step=\"Held\"}"), 1);
+}
+
+}  // namespace
+}  // namespace ebb::observe
