@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/scenario.h"
+#include "sim/world.h"
+
+namespace ebb::sim {
+
+struct Performance {
+  Simulation simulation;
+  /// The cluster at each scene that asks for an explanation, in order.
+  std::vector<Cluster> explained;
+};
+
+/// Whether the scenario can be played on top of the dump.
+Result<> CheckGroupNames(const Scenario& scenario, const Cluster& dump);
+
+/// Plays a scenario on top of a dump, which may be empty. The scenario's flags are not read:
+/// the caller has put them into `options.policy` and into the replicas.
+Performance Play(const Scenario& scenario, const Cluster& dump, WorldOptions options,
+                 ReplicaFactory factory);
+
+}  // namespace ebb::sim

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sim/checker.h"
+#include "sim/replica.h"
+
+namespace ebb::sim {
+
+/// The life of one replica: its clocks, its one thread, its voice, and its end.
+/// Events on the agenda refer to it after that end, so it must last as long as the world.
+class Process final : public ports::Clock, public ports::Observer {
+ public:
+  /// `listener` may be null. `ended` is called once, when the replica has been destroyed.
+  Process(Stage& stage, Checker& checker, std::string identity, ports::Observer* listener,
+          std::function<void()> ended);
+
+  void Start(std::unique_ptr<Replica> replica);
+  /// Runs `task` on the replica's thread and then steps it; not while it is frozen, and never
+  /// once it has ended.
+  void Deliver(std::function<void()> task);
+  /// May be called from inside the replica, which does nothing more that the world can see.
+  void Crash();
+  void AskToStop();
+  void Freeze(Duration length);
+  void SetSkew(Duration skew) { skew_ = skew; }
+
+  [[nodiscard]] bool alive() const { return alive_; }
+  [[nodiscard]] bool frozen() const { return stage_.agenda.now() < frozen_until_; }
+  Conduct& conduct() { return conduct_; }
+  ports::WriteFence& fence() { return fence_; }
+  void Log(std::string_view line) const;
+
+  [[nodiscard]] Time Now() const override { return stage_.agenda.now() + skew_; }
+  [[nodiscard]] Duration Elapsed() const override { return stage_.agenda.now() - booted_; }
+  void Decided(const ports::Decision& decision) override;
+  void Happened(Time at, const ports::Happening& happening) override;
+
+ private:
+  void StepAt(Time time);
+  void Step();
+  void Thaw();
+
+  Stage& stage_;
+  Checker& checker_;
+  ports::Observer* listener_;
+  std::function<void()> ended_;
+  Conduct conduct_;
+  Time booted_;
+  Duration skew_{0};
+  ports::WriteFence fence_{*this};
+  std::unique_ptr<Replica> replica_;
+  bool alive_ = true;
+  Time frozen_until_;
+  std::vector<std::function<void()>> inbox_;
+  /// When the replica is next due, and the times at which the agenda will look.
+  Time step_due_ = kNever;
+  std::vector<Time> alarms_;
+};
+
+}  // namespace ebb::sim

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/random.h"
+#include "sim/agenda.h"
+#include "sim/fault.h"
+#include "sim/store.h"
+
+namespace ebb::sim {
+
+/// Gets one line for each call and change, with the time since the start.
+using Trace = std::function<void(Duration, const std::string&)>;
+
+/// What every part of the world shares.
+struct Stage {
+  Stage(Time start, std::uint64_t first_seed) : agenda(start), seed(first_seed) {}
+
+  /// Each part draws from a stream of its own, so that two policies meet the same workload.
+  [[nodiscard]] Random Stream(std::string_view name) const {
+    return Random(MixHash(Random(seed).Next(), HashText(name)));
+  }
+  /// The fault of this kind that strikes now, if any.
+  const Fault* Strikes(FaultKind kind, const Symbol& group = {});
+  /// Whether a fault that can delay what a replica learns has been at work within `window`.
+  [[nodiscard]] bool NewsMayBeLate(Duration window) const;
+  /// The most by which any fault sets a clock off.
+  [[nodiscard]] Duration LargestSkew() const;
+
+  Agenda agenda;
+  Store store{agenda};
+  std::uint64_t seed;
+  std::vector<Fault> faults;
+  /// For faults alone.
+  Random dice = Stream("faults");
+  Trace trace;
+};
+
+inline Duration Between(Random& random, Duration low, Duration high) {
+  return low + Duration(random.Below((high - low).count() + 1));
+}
+
+}  // namespace ebb::sim

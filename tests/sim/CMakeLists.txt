@@ -1,0 +1,1 @@
+ebb_test(sim USES control sim)

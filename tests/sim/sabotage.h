@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "control/options.h"
+#include "model/policy.h"
+#include "ports/happening.h"
+#include "sim/replica.h"
+
+namespace ebb::sim {
+
+/// Faults that are built into a replica by wrapping its ports. The controller itself is unchanged.
+struct Sabotage {
+  /// What it sees of each pod, by watch and by read. Nothing hides the pod.
+  std::function<std::optional<Pod>(Pod)> pod_lens;
+  std::function<void(NodeGroup&)> group_lens;
+  /// Alters each write to a node.
+  std::function<void(ports::NodeEdit&)> node_edit;
+  /// It keeps these to itself.
+  std::function<bool(const ports::Happening&)> unsaid;
+  bool deletes_instead_of_evicting = false;
+  bool repeats_each_growth = false;
+  /// It takes the watch's word for a node's pods.
+  bool reads_pods_from_cache = false;
+  bool ignores_broken_watches = false;
+  /// It believes in a Lease that it does not renew.
+  bool only_pretends_to_renew = false;
+};
+
+ReplicaFactory SabotagedController(Policy policy, control::Options options, Sabotage sabotage);
+
+}  // namespace ebb::sim
