@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "model/evidence.h"
+#include "report/sentences.h"
+
+/// The parts that the sentences for blockers and hazards share.
+namespace ebb::report {
+
+/// `the emptyDir volumes a and b`, with the sidecar that brought them.
+std::string DescribeVolumes(const LocalStorage& storage);
+std::string DescribeBudgets(const BudgetProblem& problem);
+/// For a reason that is a pod's.
+std::string DescribePodCause(const Blocker& blocker, const Wording& wording);
+
+/// A "no place" cause in two parts, for a list.
+struct NoPlaceParts {
+  std::string lead;
+  /// The refusals that `lead` does not cover.
+  Refusals rest;
+};
+NoPlaceParts SplitNoPlace(const Blocker& blocker);
+
+/// `minAvailable: 1`.
+std::string BudgetTerms(const Budget& budget);
+
+}  // namespace ebb::report

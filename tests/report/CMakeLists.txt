@@ -1,0 +1,1 @@
+ebb_test(report USES report decide LIBS nlohmann_json::nlohmann_json)
