@@ -1,0 +1,160 @@
+#include "cli/completion.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "cli/command_flags.h"
+#include "model/reason.h"
+#include "model/text.h"
+
+namespace ebb::cli {
+namespace {
+
+// Bash breaks words at `=` and `:`, so the script splits the line itself.
+constexpr std::string_view kBashScript = R"sh(_ebb_complete() {
+  local line=${COMP_LINE:0:COMP_POINT} words candidates
+  read -ra words <<<"$line"
+  [[ $line == *' ' ]] && words+=('')
+  mapfile -t candidates < <("${words[0]}" __complete "${words[@]:1}" 2>/dev/null)
+  [[ ${#candidates[@]} -gt 0 ]] || return 0
+  [[ ${candidates[-1]} == :0 ]] && compopt -o default 2>/dev/null
+  unset 'candidates[-1]'
+  COMPREPLY=("${candidates[@]#*=}")
+}
+complete -F _ebb_complete ebb kubectl-ebb
+)sh";
+
+constexpr std::string_view kZshScript = R"sh(#compdef ebb kubectl-ebb
+_ebb() {
+  local -a candidates
+  candidates=("${(@f)$("${words[1]}" __complete "${(@)words[2,CURRENT]}" 2>/dev/null)}")
+  if [[ ${candidates[-1]} == :0 ]]; then
+    compset -P '-*='
+    _files
+  else
+    compadd -- "${(@)candidates[1,-2]}"
+  fi
+}
+if [[ ${funcstack[1]} == _ebb ]]; then _ebb "$@"; else compdef _ebb ebb kubectl-ebb; fi
+)sh";
+
+constexpr std::string_view kFishScript = R"sh(function __ebb_complete
+    set -l words (commandline -opc)
+    set -l current (commandline -ct)
+    set -l candidates ($words[1] __complete $words[2..] "$current" 2>/dev/null)
+    if test "$candidates[-1]" = :0
+        __fish_complete_path "$current"
+    else
+        string match -v ':4' -- $candidates
+    end
+end
+complete -c ebb -c kubectl-ebb -f -a '(__ebb_complete)'
+)sh";
+
+struct Offers {
+  std::vector<std::string> words;
+  bool files = false;
+};
+
+Offers ValueOffers(const ingest::Flag& flag, const std::string& prefix) {
+  const std::string_view placeholder = flag.value.placeholder;
+  Offers offers{.files = placeholder == "PATH" || placeholder == "FILE" || placeholder == "DIR"};
+  if (placeholder == "REASON") {
+    for (const Reason reason : AllReasons()) {
+      if (reason != Reason::kNone) offers.words.push_back(prefix + std::string(NameOf(reason)));
+    }
+  } else if (placeholder.empty() || placeholder.find('|') != std::string_view::npos) {
+    for (const std::string_view word :
+         Split(placeholder.empty() ? "true|false" : placeholder, '|')) {
+      // A word in capitals stands for a value, and is none itself.
+      if (word.front() >= 'a') offers.words.push_back(prefix + std::string(word));
+    }
+  }
+  return offers;
+}
+
+const ingest::Flag* FlagSpelt(const ingest::FlagTable& table, std::string_view word) {
+  if (word.starts_with("--")) return ingest::FindFlag(table, word.substr(2));
+  if (word.size() != 2 || word[0] != '-') return nullptr;
+  const auto found = std::ranges::find(table, word[1], &ingest::Flag::shorthand);
+  return found == table.end() ? nullptr : &*found;
+}
+
+Offers CommandOffers(const Program& program, Command& command, std::string_view previous,
+                     std::string_view current) {
+  const CommandFlags flags(program.name, command);
+  const ingest::Flag* open = FlagSpelt(flags.table(), previous);
+  if (open != nullptr && !open->value.placeholder.empty()) return ValueOffers(*open, "");
+  if (!current.starts_with('-')) {
+    const std::string_view operands = command.Info().operands;
+    return {.files = !operands.empty() && operands.find("NODE") == std::string_view::npos};
+  }
+  if (const std::size_t equals = current.find('='); equals != std::string_view::npos) {
+    const ingest::Flag* flag = FlagSpelt(flags.table(), current.substr(0, equals));
+    if (flag == nullptr) return {};
+    return ValueOffers(*flag, std::string(current.substr(0, equals + 1)));
+  }
+  Offers offers;
+  for (const ingest::Flag& flag : flags.table()) {
+    if (flag.flag_class == ingest::FlagClass::kCore && flag.alias_of.empty()) {
+      offers.words.push_back(fmt::format("--{}", flag.name));
+    }
+  }
+  return offers;
+}
+
+Offers OffersFor(const Program& program, std::span<const std::string> words) {
+  if (words.size() > 1) {
+    if (Command* command = program.Find(words.front())) {
+      return CommandOffers(program, *command, words[words.size() - 2], words.back());
+    }
+    if (words.size() > 2) return {};
+    if (words.front() == "completion") return {{"bash", "fish", "zsh"}};
+    if (words.front() != "help") return {};
+  }
+  Offers offers{{"completion"}};
+  if (words.size() > 1) {
+    offers.words.emplace_back("flags");
+  } else {
+    offers.words.insert(offers.words.end(), {"help", "version"});
+  }
+  for (const auto& command : program.commands) offers.words.emplace_back(command->Info().name);
+  return offers;
+}
+
+}  // namespace
+
+Result<std::string> CompletionScript(const Program& program,
+                                     std::span<const std::string> arguments) {
+  const std::string shell = arguments.size() == 1 ? arguments.front() : "";
+  if (shell == "bash") return std::string(kBashScript);
+  if (shell == "zsh") return std::string(kZshScript);
+  if (shell == "fish") return std::string(kFishScript);
+  if (shell == "--help" || shell == "-h") return CompletionHelp(program);
+  return BadInput(fmt::format("name one shell: {} completion bash|zsh|fish", program.name));
+}
+
+std::string CompletionHelp(const Program& program) {
+  return fmt::format(
+      "Print the completion script for bash, zsh or fish\n\n"
+      "Usage: {0} completion bash|zsh|fish\n\n"
+      "Examples:\n"
+      "  source <({0} completion bash)\n"
+      "  source <({0} completion zsh)\n"
+      "  {0} completion fish | source\n",
+      program.name);
+}
+
+std::string Complete(const Program& program, std::span<const std::string> words) {
+  Offers offers = OffersFor(program, words);
+  std::ranges::sort(offers.words);
+  offers.words.erase(std::unique(offers.words.begin(), offers.words.end()), offers.words.end());
+  std::string text;
+  for (const std::string& word : offers.words) {
+    if (words.empty() || word.starts_with(words.back())) text += word + "\n";
+  }
+  return text + (offers.files ? ":0\n" : ":4\n");
+}
+
+}  // namespace ebb::cli

@@ -1,0 +1,77 @@
+#include "cli/drain_progress.h"
+
+#include <iostream>
+#include <string>
+#include <variant>
+
+#include <fmt/core.h>
+
+#include "model/overloaded.h"
+#include "report/heal_sentences.h"
+#include "report/terminal.h"
+
+namespace ebb::cli {
+namespace {
+
+std::string ProgressOf(const ports::RemovalWaiting& waiting) {
+  using For = ports::RemovalWaiting::For;
+  if (!waiting.pod) return "Waiting for volumes to detach";
+  return fmt::format(
+      "Waiting for {} {}",
+      waiting.what == For::kBudget ? "a disruption budget to release" : "a place for",
+      waiting.pod->key.ToString());
+}
+
+std::string ProgressOf(const ports::HealNews& news) {
+  using What = ports::HealNews::What;
+  const Symbol& name = news.heal.node->name;
+  if (news.what == What::kCordoned) return fmt::format("Cordoned {}", name);
+  if (news.what == What::kUncordoned) return fmt::format("Lifted the cordon of {}", name);
+  return fmt::format("{} stays cordoned: {}", name, news.error.message);
+}
+
+std::string CauseOf(const ports::RemovalAborted& setback, const report::Wording& wording) {
+  using Cause = ports::RemovalAborted::Cause;
+  if (setback.cause == Cause::kInterrupted) return "the drain was interrupted";
+  if (setback.cause == Cause::kPodArrived)
+    return setback.pod->key.ToString() + " has arrived on it";
+  if (setback.cause == Cause::kEvictionFailed) {
+    return fmt::format("{} could not be evicted: {}", setback.pod->key.ToString(),
+                       setback.error.message);
+  }
+  return setback.blockers.empty() ? setback.error.message
+                                  : report::Statement(setback.blockers.front(), wording);
+}
+
+}  // namespace
+
+void DrainProgress::Happened(Time /*at*/, const ports::Happening& happening) {
+  const std::string line =
+      std::visit(Overloaded{[&](const ports::PodEvicted& it) {
+                              if (it.daemon) return "Evicted " + it.pod->key.ToString();
+                              return fmt::format("Evicted {} ({} of {})", it.pod->key.ToString(),
+                                                 ++evicted_, pods_);
+                            },
+                            [](const ports::PodOverdue& it) {
+                              return it.pod->key.ToString() + " has not ended in time";
+                            },
+                            [](const ports::RemovalWaiting& it) { return ProgressOf(it); },
+                            [](const ports::HealNews& it) { return ProgressOf(it); },
+                            [](const ports::Trouble& it) { return it.error.message; },
+                            [](const auto&) { return std::string(); }},
+                 happening);
+  if (!line.empty()) std::cerr << report::Safe(line) << '\n';
+}
+
+Error FailureOf(const ports::HealNews& outcome, const Policy& policy, Time now) {
+  const Symbol& name = outcome.heal.node->name;
+  if (outcome.what == ports::HealNews::What::kCordonFailed) {
+    return {ErrorCode::kFailed, fmt::format("cannot cordon {}: {}", name, outcome.error.message)};
+  }
+  const std::string cause =
+      outcome.setback ? CauseOf(*outcome.setback, {policy, now})
+                      : "evicted, but still there: " + report::PodNames(outcome.lingering);
+  return {ErrorCode::kFailed, fmt::format("{} is not drained: {}", name, cause)};
+}
+
+}  // namespace ebb::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+
+#include "ports/observer.h"
+
+namespace ebb::cli {
+
+/// Tells on standard error how a requested drain goes.
+class DrainProgress final : public ports::Observer {
+ public:
+  explicit DrainProgress(std::size_t pods) : pods_(pods) {}
+
+  void Decided(const ports::Decision& /*decision*/) override {}
+  void Happened(Time at, const ports::Happening& happening) override;
+
+ private:
+  std::size_t pods_;
+  std::size_t evicted_ = 0;
+};
+
+/// Why a requested drain did not empty its node.
+Error FailureOf(const ports::HealNews& outcome, const Policy& policy, Time now);
+
+}  // namespace ebb::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/invocation.h"
+#include "ingest/load.h"
+#include "model/kind.h"
+#include "model/result.h"
+
+namespace ebb::cli {
+
+/// A cluster's objects as they were read, from files or live.
+struct Input {
+  ingest::Loaded read;
+  /// Kinds that the user has no right to list.
+  KindSet forbidden;
+};
+
+/// Reads the files, or with none the live cluster. Shows progress on a terminal. `paste`
+/// takes the files that hold pasted tables; if all do, the result is an error.
+Result<Input> ReadInput(const Invocation& invocation, Paste* paste = nullptr);
+
+}  // namespace ebb::cli

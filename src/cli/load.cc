@@ -1,0 +1,118 @@
+#include "cli/load.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+
+#include <fmt/format.h>
+
+#include "decide/engine.h"
+#include "discover/coverage.h"
+#include "discover/discover.h"
+#include "report/caveats.h"
+
+namespace ebb::cli {
+namespace {
+
+/// The shared flags that say what is judged, beside the autoscaler's and `-f`.
+constexpr auto kInputFlags = std::to_array<std::string_view>(
+    {"complete", "now", "autoscaler-version", "kubeconfig", "context", "cluster", "user", "server",
+     "kubernetes", "certificate-authority", "tls-server-name", "insecure-skip-tls-verify",
+     "client-certificate", "client-key", "as", "as-group", "as-uid"});
+
+Time TimeToJudgeAt(const Invocation& invocation, const ingest::Loaded& read) {
+  if (invocation.now) return *invocation.now;
+  // Input without any time is judged at a fixed one, so that equal input gives equal bytes.
+  if (!invocation.files.empty()) return read.newest.value_or(Time());
+  return std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+}
+
+}  // namespace
+
+Result<Loaded> Interpret(Input input, const Invocation& invocation) {
+  ingest::Loaded& read = input.read;
+  const Time now = TimeToJudgeAt(invocation, read);
+  if (invocation.complete) {
+    KindSet listed = KindSet::All();
+    for (const KindInfo& info : AllKinds()) {
+      if (input.forbidden.Has(info.kind)) listed.Remove(info.kind);
+    }
+    read.cluster.MarkListed(listed);
+  }
+  EBB_LET(found, discover::Discover(read.cluster, {.flags = invocation.autoscaler_flags,
+                                                   .version = invocation.version,
+                                                   .server_version = read.server_version,
+                                                   .saved = read.saved ? &*read.saved : nullptr,
+                                                   .now = now}));
+  read.cluster.SetGroups(std::move(found.groups));
+  Provenance provenance{.settings = std::move(found.settings),
+                        .warnings = std::move(read.warnings),
+                        .forbidden = input.forbidden,
+                        .files = invocation.files};
+  for (const Caveat& caveat : found.caveats) {
+    provenance.warnings.push_back(report::Describe(caveat));
+  }
+  return Loaded{std::move(read.cluster), std::move(found.policy), {}, now, std::move(provenance)};
+}
+
+Result<Loaded> Load(const Invocation& invocation) {
+  EBB_LET(input, ReadInput(invocation));
+  return Interpret(std::move(input), invocation);
+}
+
+Result<Loaded> LoadWithPods(const Invocation& invocation) {
+  EBB_LET(loaded, Load(invocation));
+  if (invocation.files.empty() || loaded.cluster.Lists(Kind::kPod)) return loaded;
+  return BadInput(
+      fmt::format("{}: there are no pods, so every node would only look empty; save them with "
+                  "kubectl get nodes,pods -A -o json, or pass --complete if there are none",
+                  fmt::join(invocation.files, ", ")));
+}
+
+void NoteMissingKinds(Loaded& loaded) {
+  if (loaded.provenance.files.empty()) return;
+  const decide::Situation situation{loaded.cluster, loaded.policy, loaded.history, loaded.now};
+  NoteMissingKinds(decide::Engine().Decide(situation, {}), loaded);
+}
+
+void NoteMissingKinds(const Plan& plan, Loaded& loaded) {
+  Provenance& provenance = loaded.provenance;
+  for (const NodeVerdictPtr& verdict : plan.nodes) provenance.missing |= verdict->assumed;
+  for (const Kind kind : {Kind::kNode, Kind::kPod}) {
+    if (!loaded.cluster.Lists(kind)) provenance.missing.Add(kind);
+  }
+  const KindSet absent = provenance.missing;
+  const bool complete = std::ranges::all_of(
+      AllKinds(), [&](const KindInfo& info) { return loaded.cluster.Lists(info.kind); });
+  const std::optional<PodGap> gap =
+      complete || provenance.files.empty() ? std::nullopt : discover::FindPodGap(loaded.cluster);
+  if (gap) provenance.missing.Add(Kind::kPod);
+  if (provenance.missing.empty()) return;
+  // What a live read lacks, kubectl would not be given either.
+  if (!provenance.files.empty()) {
+    provenance.fetch_command = report::FetchCommand(provenance.missing);
+  }
+  provenance.warnings.push_back(report::DescribeMissing(absent, gap, provenance.fetch_command));
+}
+
+Result<ingest::Settings> SettingsOf(const Invocation& invocation) {
+  return ingest::SettingsFrom(invocation.version.value_or(AutoscalerVersion()),
+                              invocation.autoscaler_flags);
+}
+
+std::vector<std::string> InputArguments(const Invocation& invocation) {
+  std::vector<std::string> arguments;
+  for (const std::string& file : invocation.files) arguments.insert(arguments.end(), {"-f", file});
+  ingest::Settings scratch;
+  const ingest::FlagTable decisions = ingest::DecisionFlags(scratch);
+  for (const ingest::FlagUse& use : invocation.flags) {
+    if (std::ranges::count(kInputFlags, use.name) > 0 ||
+        ingest::FindFlag(decisions, use.name) != nullptr) {
+      const bool bare = use.name == "complete" && use.value == "true";
+      arguments.push_back(bare ? "--complete" : use.ToString());
+    }
+  }
+  return arguments;
+}
+
+}  // namespace ebb::cli

@@ -1,0 +1,13 @@
+#include <utility>
+
+#include "cli/commands.h"
+#include "cli/program.h"
+#include "cli/run/run.h"
+#include "cli/serve/draino.h"
+
+int main(int argc, char** argv) {
+  ebb::cli::Commands commands = ebb::cli::CommonCommands();
+  commands.push_back(ebb::cli::MakeRunCommand());
+  commands.push_back(ebb::cli::MakeDrainoCommand());
+  return ebb::cli::Main({"ebb", std::move(commands)}, {argv, argv + argc});
+}

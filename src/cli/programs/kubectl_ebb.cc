@@ -1,0 +1,11 @@
+#include <utility>
+
+#include "cli/commands.h"
+#include "cli/program.h"
+#include "cli/serve/draino.h"
+
+int main(int argc, char** argv) {
+  ebb::cli::Commands commands = ebb::cli::CommonCommands();
+  commands.push_back(ebb::cli::MakeDrainoCommand());
+  return ebb::cli::Main({"kubectl ebb", std::move(commands)}, {argv, argv + argc});
+}

@@ -1,0 +1,48 @@
+#include "cli/run/provider_choice.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+#include <vector>
+
+#include <fmt/core.h>
+
+#include "cli/serve/no_provider.h"
+#include "providers/clusterapi/clusterapi.h"
+#include "providers/externalgrpc/externalgrpc.h"
+#include "providers/kwok/kwok.h"
+
+namespace ebb::cli {
+namespace {
+
+constexpr auto kProviders = std::to_array<std::pair<std::string_view, ProviderFactory>>({
+    {"clusterapi", providers::clusterapi::Make},
+    {"externalgrpc", providers::externalgrpc::Make},
+    {"kwok", providers::kwok::Make},
+    {"none", MakeNoProvider},
+});
+
+}  // namespace
+
+Result<ProviderFactory> ProviderNamed(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const auto& [built, factory] : kProviders) {
+    if (built == name) return factory;
+    names.push_back(built);
+  }
+  if (name.empty()) {
+    return BadInput("--cloud-provider is missing: give clusterapi, externalgrpc or kwok");
+  }
+  if (const std::string_view nearest = ingest::NearestName(name, names); !nearest.empty()) {
+    return BadInput(
+        fmt::format("unknown --cloud-provider \"{}\"; did you mean {}?", name, nearest));
+  }
+  return BadInput(fmt::format(
+      "--cloud-provider={0} is not built in. To reach {0}, run cluster-autoscaler's "
+      "external-grpc-cloud-provider-service with that flag, and give ebb "
+      "--cloud-provider=externalgrpc and a --cloud-config with the service's address; see "
+      "docs/providers.md",
+      name));
+}
+
+}  // namespace ebb::cli

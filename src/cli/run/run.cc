@@ -1,0 +1,56 @@
+#include <utility>
+
+#include "cli/load.h"
+#include "cli/run/provider_choice.h"
+#include "cli/run/run.h"
+#include "cli/serve/no_provider.h"
+#include "cli/serve/serve.h"
+
+namespace ebb::cli {
+namespace {
+
+class RunCommand : public Command {
+ public:
+  [[nodiscard]] CommandInfo Info() const override {
+    return {
+        .name = "run",
+        .summary = "Scale the cluster's node groups up and down, to zero",
+        .description =
+            "Takes cluster-autoscaler's command line, and its Lease, so that the two never act at\n"
+            "once. --cloud-provider is required: clusterapi, externalgrpc or kwok. Runs until\n"
+            "SIGTERM, and then hands over to another replica. --heal-condition also replaces sick\n"
+            "nodes; with --cloud-provider=none it only cordons and drains them.",
+        .examples = {{"See what it would do, beside a running autoscaler",
+                      "run --cloud-provider=clusterapi --dry-run"},
+                     {"Scale through a provider service",
+                      "run --cloud-provider=externalgrpc --cloud-config=grpc.yaml"},
+                     {"One group only, within these limits",
+                      "run --cloud-provider=kwok --nodes=0:5:workers"}},
+        .shared = {.connection = true, .autoscaler = true}};
+  }
+
+  ingest::FlagTable Flags() override {
+    return {{"dry-run", ingest::Bind(dry_run_), "log what it would do, and write nothing"}};
+  }
+
+  Result<Outcome> Run(const Invocation& invocation) override {
+    EBB_LET(settings, SettingsOf(invocation));
+    EBB_LET(make_provider, ProviderNamed(settings.run.provider.name));
+    if (make_provider == MakeNoProvider && !settings.policy.heal.enabled()) {
+      return BadInput("--cloud-provider=none only heals, so it needs a --heal-condition");
+    }
+    control::Options options = ControllerOptions(invocation, settings);
+    options.dry_run = dry_run_;
+    EBB_TRY(Serve(invocation, settings, make_provider, std::move(options)));
+    return Outcome::kDone;
+  }
+
+ private:
+  bool dry_run_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeRunCommand() { return std::make_unique<RunCommand>(); }
+
+}  // namespace ebb::cli

@@ -1,0 +1,1 @@
+ebb_room(cli_serve USES cli control observe providers)

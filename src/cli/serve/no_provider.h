@@ -1,0 +1,10 @@
+#pragma once
+
+#include "providers/setup.h"
+
+namespace ebb::cli {
+
+/// `--cloud-provider=none`: it has no groups, so no node is bought or deleted.
+providers::Made MakeNoProvider(const providers::Setup& setup);
+
+}  // namespace ebb::cli

@@ -1,0 +1,34 @@
+#include "cli/what_if.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "edit/read_amendment.h"
+#include "remedy/what_if.h"
+#include "report/remedy_report.h"
+
+namespace ebb::cli {
+
+Result<std::optional<WhatIf>> Suppose(std::span<const std::string> paths, Loaded& loaded,
+                                      decide::Engine& engine) {
+  if (paths.empty()) return std::nullopt;
+  const auto in_flag = [](const Error& error) { return error.In("--with"); };
+  EBB_LET(read, edit::ReadAmendment(paths, loaded.cluster).map_error(in_flag));
+  const decide::Situation situation{loaded.cluster, loaded.policy, loaded.history, loaded.now};
+  const Plan before = engine.Decide(situation, {.floors = true});
+  // One new budget makes budgets look listed, so the doubt is taken from the verdicts before.
+  for (const NodeVerdictPtr& verdict : before.nodes) loaded.provenance.missing |= verdict->assumed;
+  const remedy::Census census(situation);
+  EBB_LET(world, remedy::Amend(census, read.amendment, engine).map_error(in_flag));
+  const Plan after = engine.Decide(world.SituationLike(situation), {.floors = true});
+  WhatIf what_if = remedy::Compare(census, before, world, after);
+
+  std::vector<std::string>& warnings = loaded.provenance.warnings;
+  std::ranges::move(read.warnings, std::back_inserter(warnings));
+  std::ranges::move(report::WarningsOf(what_if), std::back_inserter(warnings));
+  loaded.cluster = std::move(world.cluster);
+  loaded.policy = std::move(world.policy);
+  return what_if;
+}
+
+}  // namespace ebb::cli

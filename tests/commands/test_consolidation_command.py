@@ -1,0 +1,109 @@
+"""What `explain` shows of consolidation, and what it saves over the shipped scenarios."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pytest
+
+import objects
+from dumps import POOL_LABEL, ready_node, running_pod
+from lab_api import Json
+from program import Program
+
+SCENARIOS = Path(__file__).resolve().parents[2] / "scenarios"
+WEEKS = sorted(path.stem for path in SCENARIOS.glob("*.yaml") if path.stem != "demo")
+DEFAULT = "--consolidation=off"
+TUNED = "--scale-down-utilization-threshold=1.0"
+REPLACE = "--consolidation=replace"
+# Two days have a night and both peaks of each scenario; docs/consolidation.md has whole weeks.
+LENGTH = "--for=48h"
+
+_runs: dict[tuple[str, str], Json] = {}
+
+
+def cost_of(ebb: Program, policy: str) -> float:
+    for scenario in WEEKS:
+        if (scenario, policy) not in _runs:
+            _runs[scenario, policy] = ebb.json("simulate", scenario, LENGTH, policy)
+        assert _runs[scenario, policy]["violations"] == []
+    return sum(float(_runs[scenario, policy]["cost"]) for scenario in WEEKS)
+
+
+def test_replace_is_cheaper_than_either_threshold_and_breaks_no_rule(ebb):
+    assert cost_of(ebb, REPLACE) < min(cost_of(ebb, DEFAULT), cost_of(ebb, TUNED))
+
+
+@pytest.mark.xfail(strict=True, reason="not reached: docs/consolidation.md has the figure and why")
+def test_replace_costs_a_fifth_less_than_the_default(ebb):
+    assert cost_of(ebb, REPLACE) <= 0.8 * cost_of(ebb, DEFAULT)
+
+
+@pytest.fixture
+def explain(save: Callable[[list[Json]], Path]) -> list[str | Path]:
+    """The arguments for two 4-core nodes that are three quarters full; `b` costs twice as much."""
+    pods = [running_pod(f"app-{pool}", pool, cpu="3") for pool in "ab"]
+    dump = save([ready_node("a", "a"), ready_node("b", "b"), *pods])
+    groups = [f"--node-group-label={POOL_LABEL}", "--nodes=0:5:a", "--nodes=0:5:b"]
+    return ["explain", "-f", dump, "--autoscaler-version=ebb", *groups]
+
+
+def words(ebb: Program, *args: str | Path) -> str:
+    return " ".join(ebb(*args).stdout.split())
+
+
+def test_nothing_is_said_unless_asked_for(ebb, explain):
+    assert "consolidation" not in ebb.json(*explain)
+    assert "Consolidation" not in words(ebb, *explain)
+
+
+def test_a_replacement_is_shown_with_its_saving(ebb, explain):
+    args = [*explain, REPLACE, "--price=a=0.1", "--price=b=0.2"]
+    (step,) = ebb.json(*args)["consolidation"]["steps"]
+    assert (step["remove"], step["buy"]) == (["b"], [{"group": "a", "nodes": 1}])
+    assert (step["monthlySaving"], step["evictions"]) == (73, 1)
+    assert "Replace b with 1 node of a" in words(ebb, *args)
+    assert "Replace b" not in words(ebb, *args, "a")
+
+
+def test_a_window_and_spare_capacity_are_shown(ebb, explain):
+    args = [*explain, "--disruption-window=09:00-17:00 Asia/Tokyo", "--spare-capacity=a:cpu=2"]
+    shown = ebb.json(*args)["consolidation"]
+    assert shown["window"] == {"open": True, "until": "2026-01-15T08:00:00Z"}
+    assert shown["spareCapacity"] == [{"group": "a", "needed": 2, "size": 1}]
+    assert "Drains may start until 2026-01-15T08:00:00Z" in words(ebb, *args)
+    assert "takes 2 nodes; it has 1" in words(ebb, *args)
+
+
+def test_a_surge_and_a_wait_for_jobs_are_shown(ebb, save):
+    single, job = running_pod("web", "a"), running_pod("job", "b")
+    single["metadata"]["labels"]["pod-template-hash"] = "5d4f"
+    job["metadata"]["ownerReferences"][0] |= {"apiVersion": "batch/v1", "kind": "Job"}
+    job["metadata"]["annotations"] = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"}
+    owner = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web", "controller": True}
+    replica_set = objects.manifest("apps/v1", "ReplicaSet", "web", "default", spec={"replicas": 1})
+    replica_set["metadata"]["ownerReferences"] = [owner]
+    nodes = [ready_node(name) for name in "abc"]
+    busy = running_pod("shop", "c", cpu="3")
+    busy["metadata"]["ownerReferences"] = []
+    dump = save([*nodes, single, job, busy, replica_set, objects.deployment("web")])
+    args = ["explain", "-f", dump, "--surge-before-eviction", "--wait-for-jobs=1h"]
+
+    shown = ebb.json(*args)["consolidation"]
+    assert shown["surges"] == [{"pod": "default/web-1", "node": "a"}]
+    assert shown["waitingForJobs"] == ["b"]
+    assert "evicts default/web-1 only once a successor is ready" in words(ebb, *args)
+    assert "b will take no new pod" in words(ebb, *args)
+
+
+def test_a_node_beyond_the_cap_is_not_removable(ebb, save):
+    first, second = running_pod("web", "a"), running_pod("web", "a")
+    second["metadata"]["name"] = "web-2"
+    dump = save([ready_node("a"), ready_node("b"), first, second])
+    node = ebb.json("explain", "-f", dump, "--max-evictions-per-workload-per-hour=1")["nodes"][0]
+    assert (node["removable"], node["reason"]) == (False, "EvictionCapReached")
+
+
+def test_no_replacement_is_proposed_that_the_eviction_cap_could_never_allow(ebb):
+    assert ebb.json("simulate", "random", "--seed=18967")["violations"] == []

@@ -1,0 +1,185 @@
+"""`ebb lint`, from the outside."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from dumps import autoscaler
+
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+
+WEB = """\
+# The shop's front end. Café.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+  namespace: shop
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}   # keep
+    spec:
+      containers:
+      - {name: web, image: web}
+      volumes:
+      - name: tmp
+        emptyDir: {}
+"""
+BUDGET = """\
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata: {name: web, namespace: shop}
+spec:
+  minAvailable: 1
+  selector:
+    matchLabels: {app: web}
+"""
+CURED = WEB.replace(
+    "      labels:",
+    "      annotations:\n"
+    '        cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: "tmp"\n'
+    "      labels:",
+)
+
+
+def findings(ebb, *args, stdin=""):
+    done = ebb("lint", *args, "-o", "json", stdin=stdin)
+    document = json.loads(done.stdout)
+    assert (document["apiVersion"], document["kind"]) == ("ebb/v1", "Findings")
+    assert done.returncode == (1 if document["findings"] else 0)
+    return document["findings"]
+
+
+def test_a_finding_has_its_fields_file_and_line(ebb, tmp_path):
+    path = tmp_path / "web.yaml"
+    path.write_text(WEB + BUDGET)
+    for argument, name in ((tmp_path, str(path)), ("-", "-")):
+        found = findings(ebb, argument, stdin=WEB + BUDGET)
+        assert [(f["rule"], f["severity"], f["file"], f["line"], f["workload"]) for f in found] == [
+            ("LocalStorageRequested", "warning", name, 18, "Deployment/shop/web"),
+            ("NotEnoughPdb", "error", name, 25, "Deployment/shop/web"),
+        ]
+    assert f"{path}:25: error: NotEnoughPdb" in ebb("lint", path).stdout
+
+
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "--min-severity=error",
+        "--disable=LocalStorageRequested",
+        "--skip-nodes-with-local-storage=false",
+    ],
+)
+def test_flags_narrow_the_findings(ebb, flag):
+    assert [f["rule"] for f in findings(ebb, "-", flag, stdin=WEB + BUDGET)] == ["NotEnoughPdb"]
+
+
+def test_an_autoscaler_among_the_manifests_sets_what_flags_do_not(ebb, save, tmp_path):
+    lenient = ("--skip-nodes-with-local-storage=false", "--skip-nodes-with-system-pods=false")
+    save([autoscaler("v1.31.5", *lenient)])
+    (tmp_path / "web.yaml").write_text(WEB)
+    assert findings(ebb, tmp_path) == []
+    assert "1.31.5 and the flags of" in " ".join(ebb("lint", tmp_path).stdout.split())
+    assert len(findings(ebb, tmp_path, "--skip-nodes-with-local-storage")) == 1
+
+
+def test_sarif_names_its_rule_and_place(ebb, tmp_path):
+    (tmp_path / "a b.yaml").write_text(WEB)
+    (run,) = json.loads(ebb("lint", tmp_path, "-o", "sarif").stdout)["runs"]
+    (result,) = run["results"]
+    assert run["tool"]["driver"]["rules"][result["ruleIndex"]]["id"] == result["ruleId"]
+    assert result["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": (tmp_path / "a b.yaml").as_uri()},
+        "region": {"startLine": 18},
+    }
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_write_changes_no_other_byte_and_only_once(ebb, tmp_path, newline):
+    path = tmp_path / "web.yaml"
+    path.write_bytes((WEB + BUDGET).replace("\n", newline).encode())
+    path.chmod(0o640)
+    (tmp_path / "link.yaml").symlink_to(path)
+    for _ in range(2):
+        left = findings(ebb, tmp_path / "link.yaml", "--write")
+        assert [finding["rule"] for finding in left] == ["NotEnoughPdb"]
+        assert path.read_bytes() == (CURED + BUDGET).replace("\n", newline).encode()
+    assert path.stat().st_mode & 0o777 == 0o640
+    assert sorted(p.name for p in tmp_path.iterdir()) == ["link.yaml", "web.yaml"]
+
+
+def test_write_leaves_what_it_cannot_edit_exactly(ebb, tmp_path):
+    path = tmp_path / "web.yaml"
+    path.write_text(WEB, encoding="utf-16")
+    done = ebb("lint", path, "--write")
+    assert (done.returncode, path.read_text("utf-16")) == (1, WEB)
+    assert "was not edited: it is not UTF-8" in done.stderr
+
+
+def test_an_unreadable_file_fails_if_named_and_warns_in_a_folder(ebb, tmp_path):
+    (tmp_path / "web.yaml").write_text(CURED)
+    (tmp_path / "bad.yaml").write_text(WEB.replace("replicas: 1", "replicas: [1"))
+    for path, status in ((tmp_path / "bad.yaml", 2), (tmp_path, 0)):
+        done = ebb("lint", path)
+        assert done.returncode == status
+        assert "bad.yaml" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "args, stdin",
+    [
+        (["-"], ""),
+        (["-"], WEB.replace("Deployment", "deployment")),
+        (["-", "--write"], WEB),
+        (["-", "--disable=Typo"], WEB),
+        (["absent"], ""),
+    ],
+)
+def test_bad_usage_and_an_empty_pipe_are_errors(ebb, args, stdin):
+    done = ebb("lint", *args, stdin=stdin)
+    assert (done.returncode, done.stdout) == (2, "")
+
+
+@pytest.mark.parametrize(
+    "story", sorted(SHARED.glob("cases/stories/*/expected.json")), ids=lambda p: p.parent.name
+)
+def test_finds_the_recorded_cause_of_every_blocking_pod_of_a_story(ebb, story):
+    found = findings(ebb, story.with_name("cluster.json"), "--autoscaler-version=1.31.5")
+    reasons = {"ProtectedOnlyBySidecar": "LocalStorageRequested"}
+    causes = {(f["workload"].split("/", 1)[1], reasons.get(f["rule"], f["rule"])) for f in found}
+    for node in json.loads(story.read_text())["nodes"].values():
+        for pod, reason in node["blockingPods"].items():
+            assert any(pod.startswith(f"{name}-") and rule == reason for name, rule in causes), pod
+
+
+ACCEPTED = {
+    "autoscaler": {
+        ("UnmovableKubeSystemPod", "cluster-autoscaler"),
+        ("LocalStorageRequested", "cluster-autoscaler"),
+    },
+    "draino": {("UnmovableKubeSystemPod", "draino")},
+    "ingress-nginx": set(),
+    "kops": {
+        ("UnmovableKubeSystemPod", "coredns-autoscaler"),
+        ("HardSpreadSticks", "metrics-server"),
+        ("LocalStorageRequested", "metrics-server"),
+    },
+    "kubeflow-manifests": {("LocalStorageRequested", "istio-ingressgateway")},
+    "longhorn": {("LocalStorageRequested", "longhorn-ui")},
+    "metrics-server": {("LocalStorageRequested", "metrics-server")},
+    "node-problem-detector": set(),
+}
+
+
+@pytest.mark.skipif(not (SHARED / "public").is_dir(), reason="needs ../shared")
+@pytest.mark.parametrize("project", ACCEPTED)
+def test_other_projects_manifests_give_only_real_causes(ebb, project):
+    found = findings(ebb, SHARED / "public" / project)
+    assert {(f["rule"], f["workload"].split("/")[-1]) for f in found} == ACCEPTED[project]
+    assert all(f["severity"] == "warning" for f in found)

@@ -1,0 +1,37 @@
+"""Set-ups and probes that the tests of `ebb run` share."""
+
+from __future__ import annotations
+
+import yaml
+
+from lab import Lab
+from lab_api import Json, wait_for
+from objects import budget, deployment, kwok_config, kwok_group, name_of, node
+
+
+def workers(lab: Lab) -> list[str]:
+    return sorted(name_of(found) for found in lab.nodes("pool=workers"))
+
+
+def status_of(lab: Lab) -> Json:
+    config_map = lab.api.get("/api/v1/namespaces/kube-system/configmaps/cluster-autoscaler-status")
+    status: Json = yaml.safe_load(config_map["data"].get("status", "{}"))
+    return status
+
+
+def is_marked(found: Json) -> bool:
+    """Cordoned, or with a taint or an annotation of ebb's."""
+    keys = [taint["key"] for taint in found["spec"].get("taints", [])]
+    return (
+        bool(found["spec"].get("unschedulable"))
+        or any("ClusterAutoscaler" in key for key in keys)
+        or any(key.startswith("ebb.dev/") for key in found["metadata"].get("annotations", {}))
+    )
+
+
+def start_web_on_one_worker(lab: Lab) -> None:
+    """Three replicas under a budget on `light`, and room for them on `home`."""
+    lab.apply(*kwok_config(kwok_group("workers")), node("light", "workers"))
+    lab.apply(deployment("web", 3), budget("web", minAvailable=2))
+    wait_for("web to run", lambda: len(lab.running("web")) == 3)
+    lab.apply(node("home", cpu="2"))

@@ -1,0 +1,77 @@
+"""The commands that `explain` and its manual hand to people, run as written on a real cluster."""
+
+import html
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from lab_api import find_binary, wait_for
+from objects import budget, deployment, node
+
+MANUAL = Path(__file__).resolve().parents[2] / "docs" / "inputs.md"
+
+
+@pytest.fixture(scope="module")
+def cluster(shared_lab):
+    shared_lab.apply(node("worker-1", "workers"), deployment("dns", namespace="kube-system"))
+    shared_lab.apply(deployment("web"), budget("web", minAvailable=1))
+    wait_for("the pods to run", lambda: shared_lab.running("dns") and shared_lab.running("web"))
+    shared_lab.apply(node("worker-2", "base"))
+    path = "/apis/policy/v1/namespaces/default/poddisruptionbudgets/web"
+    wait_for("the budget", lambda: shared_lab.api.get(path)["status"]["currentHealthy"] == 1)
+    return shared_lab
+
+
+@pytest.fixture
+def shell(cluster, ebb, tmp_path):
+    folders = [ebb.path.parent, Path(find_binary("kubectl")).parent, os.environ["PATH"]]
+    environment = {"PATH": ":".join(map(str, folders)), "HOME": str(tmp_path)}
+    environment["KUBECONFIG"] = str(cluster.kubeconfig)
+
+    def run(script):
+        done = subprocess.run(
+            ["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode == 0, f"{script}\n{done.stderr}"
+        return done.stdout
+
+    return run
+
+
+def causes(shell, arguments):
+    answer = json.loads(shell(f"kubectl ebb explain -o json {arguments}"))
+    return [[blocker["reason"] for blocker in each["blockers"]] for each in answer["nodes"]]
+
+
+def test_each_way_to_save_a_cluster_gives_the_live_verdicts(shell):
+    blocks = re.findall(r"^```sh\n(.*?)^```", MANUAL.read_text(), re.DOTALL | re.MULTILINE)
+    printed = shell("".join(block for block in blocks if "fuzz" not in block))
+    assert "kube-system/dns may hold worker-1" in printed
+    assert blocks[0].splitlines()[0] in printed
+    live = causes(shell, "")
+    assert live == [["NotEnoughPdb", "UnmovableKubeSystemPod"], []]
+    for saved in ("dump.json --complete", "cluster.json.gz", "report.json.gz"):
+        assert causes(shell, f"-f {saved}") == live
+
+
+def test_what_kubectl_prints_is_read(shell):
+    for command in ("describe node worker-1", "describe nodes", "get nodes,pods -A -o wide"):
+        guess = shell(f"kubectl {command} | ebb explain -f -")
+        assert "kube-system/dns may hold worker-1" in guess, command
+    for form in ("json", "yaml"):
+        answer = shell(f"kubectl cluster-info dump -o {form} | ebb explain -f -")
+        assert "Deployment kube-system/dns holds worker-1" in answer and "Not certain" in answer
+
+
+def test_the_commands_on_the_page_release_the_node(shell, cluster, ebb):
+    page = shell("kubectl ebb explain worker-1 --nodes=0:5:workers -o html")
+    commands = [html.unescape(code) for code in re.findall("<pre>(.*?)</pre>", page, re.DOTALL)]
+    assert len(commands) == 3
+    for command in reversed(commands):
+        shell(command)
+    check = ("explain", "worker-1", "--check", f"--kubeconfig={cluster.kubeconfig}")
+    wait_for("the node to come free", lambda: ebb(*check).returncode == 0)

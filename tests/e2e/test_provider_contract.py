@@ -1,0 +1,208 @@
+"""What ports/provider.h promises, asked of every provider under the shipped rights."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+import pytest
+
+from driver import CallError
+from grpc_cloud import GrpcCloud
+from machine_controller import MachineController
+from objects import kwok_config, kwok_group, name_of, node
+from shipped import shipped_kubeconfig
+
+numbers = itertools.count()
+
+
+@dataclass
+class Subject:
+    """A provider with a new group of 0 to 5 nodes, and another beside it."""
+
+    lab: Any
+    label: str
+    group: str
+    other: str
+    connect: Any
+    # Lets the cloud act on what it was told.
+    settle: Any = lambda: None
+
+    def nodes(self):
+        return self.lab.nodes(f"pool={self.label}")
+
+    def grown(self, size):
+        provider = self.connect()
+        provider.grow(self.group, 0, size)
+        self.settle()
+        provider.refresh()
+        return provider
+
+
+@pytest.fixture(scope="module")
+def rights(shared_lab):
+    names = ("kwok", "clusterapi", "externalgrpc")
+    return {name: shipped_kubeconfig(shared_lab, name, release=name) for name in names}
+
+
+@pytest.fixture(scope="module")
+def installed(shared_lab):
+    MachineController(shared_lab, "v1beta1").install()
+
+
+@pytest.fixture(
+    params=[
+        "kwok",
+        "externalgrpc old",
+        "externalgrpc new",
+        "clusterapi MachineDeployment",
+        "clusterapi MachineSet",
+        "clusterapi MachinePool",
+    ]
+)
+def subject(request, shared_lab, rights, installed, drive, tmp_path):
+    provider, _, variant = request.param.partition(" ")
+    label = f"g{next(numbers)}"
+    names = [label, f"other-{label}"]
+    settings = {}
+
+    def connect():
+        return drive(shared_lab, rights[provider], provider=provider, **settings)
+
+    if provider == "kwok":
+        shared_lab.apply(*kwok_config(*(kwok_group(name, 0, 5) for name in names)))
+        return Subject(shared_lab, label, *names, connect)
+    if provider == "externalgrpc":
+        cloud = GrpcCloud(shared_lab, tmp_path, variant)
+        for name in names:
+            cloud.add(name)
+        cloud.start()
+        request.addfinalizer(cloud.stop)
+        settings["cloud_config"] = cloud.config
+        return Subject(shared_lab, label, *names, connect, cloud.settle)
+    shared_lab.api.create("/api/v1/namespaces", {"metadata": {"name": label}})
+    machines = MachineController(shared_lab, "v1beta1", label)
+    settings["discovery"] = [f"clusterapi:namespace={label}"]
+    ids = [machines.add(name, variant) for name in names]
+    return Subject(shared_lab, label, *ids, connect, machines.settle)
+
+
+def test_an_empty_group_has_limits_and_a_steady_template(subject):
+    provider = subject.connect()
+    inventory = provider.refresh()
+    group = inventory["groups"][subject.group]
+    assert sorted(inventory["groups"]) == sorted([subject.group, subject.other])
+    assert inventory["warnings"] == []
+    assert (group["min"], group["max"], group["target"]) == (0, 5, 0)
+    assert group["nodes"] == group["instances"] == []
+    assert group["template"]["metadata"]["labels"]["pool"] == subject.label
+    assert group["template"]["status"]["allocatable"] == {
+        "cpu": "4",
+        "memory": "16Gi",
+        "pods": "110",
+    }
+    assert subject.grown(1).group(subject.group)["template"] == group["template"]
+
+
+def test_growth_shows_at_once_and_nodes_join_their_group(subject):
+    subject.lab.api.create("/api/v1/nodes", node(f"stranger-{subject.label}"))
+    provider = subject.connect()
+    before = subject.lab.nodes()
+    provider.call("refresh", nodes=before)
+    provider.grow(subject.group, 0, 2)
+    assert provider.call("refresh", nodes=before)["groups"][subject.group]["target"] == 2
+    subject.settle()
+    groups = provider.refresh()["groups"]
+    assert sorted(groups[subject.group]["nodes"]) == [name_of(n) for n in subject.nodes()]
+    assert sorted((i["id"], i["state"]) for i in groups[subject.group]["instances"]) == [
+        (n["spec"]["providerID"], "running") for n in subject.nodes()
+    ]
+    assert (len(subject.nodes()), groups[subject.other]["target"]) == (2, 0)
+
+
+def test_growth_is_never_repeated_and_stays_within_the_maximum(subject):
+    provider = subject.connect()
+    provider.grow(subject.group, 0, 2)
+    for replica in (provider, subject.connect()):
+        with pytest.raises(CallError, match="Conflict: .* is now 2, not 0"):
+            replica.grow(subject.group, 0, 2)
+    with pytest.raises(CallError, match="above the maximum"):
+        provider.grow(subject.group, 2, 6)
+    with pytest.raises(CallError, match="NotFound"):
+        provider.grow(f"{subject.group}-gone", 0, 1)
+    subject.settle()
+    assert len(subject.nodes()) == 2
+
+
+def test_deletion_takes_the_named_machine_once(subject):
+    provider = subject.grown(3)
+    first, victim, last = subject.nodes()
+    provider.delete(subject.group, victim)
+    assert provider.group(subject.group)["target"] == 2
+    provider.delete(subject.group, victim)
+    successor = subject.connect()
+    successor.refresh()
+    try:
+        successor.delete(subject.group, victim)
+    except CallError as error:
+        assert str(error).startswith("Conflict")
+    subject.settle()
+    successor.delete(subject.group, victim)
+    subject.settle()
+    assert [name_of(n) for n in subject.nodes()] == [name_of(first), name_of(last)]
+    assert successor.group(subject.group)["target"] == 2
+
+
+def test_deletions_in_a_row_reach_zero(subject):
+    provider = subject.grown(3)
+    first, *rest = subject.nodes()
+    provider.delete(subject.group, *rest)
+    provider.delete(subject.group, first)
+    subject.settle()
+    assert (subject.nodes(), provider.group(subject.group)["target"]) == ([], 0)
+
+
+def test_a_machine_with_a_node_is_lost_in_no_other_way(subject):
+    provider = subject.grown(2)
+    provider.grow(subject.other, 0, 1)
+    subject.settle()
+    provider.refresh()
+    member = subject.nodes()[0]
+    attempts = [
+        lambda: provider.abandon(subject.group, 2, 1),
+        lambda: provider.delete(subject.other, member),
+        lambda: provider.delete(subject.group, member["spec"]["providerID"]),
+    ]
+    for attempt in attempts:
+        try:
+            attempt()
+        except CallError as error:
+            print(error)
+    subject.settle()
+    groups = provider.refresh()["groups"]
+    assert [len(groups[name]["nodes"]) for name in (subject.group, subject.other)] == [2, 1]
+    assert [groups[name]["target"] for name in (subject.group, subject.other)] == [2, 1]
+
+
+def test_machines_that_do_not_exist_yet_can_be_given_up(subject):
+    provider = subject.grown(1)
+    provider.grow(subject.group, 1, 3)
+    existing = len(subject.nodes())
+    if existing < 3:  # kwok's exist at once.
+        provider.abandon(subject.group, 3, 1)
+        with pytest.raises(CallError, match="Conflict"):
+            provider.abandon(subject.group, 3, 1)
+    subject.settle()
+    assert len(subject.nodes()) == provider.group(subject.group)["target"] == existing
+
+
+def test_a_closed_fence_stops_writes_and_exit_deletes_nothing(subject):
+    provider = subject.grown(1)
+    provider.call("close_fence")
+    with pytest.raises(CallError, match="Fenced"):
+        provider.grow(subject.group, 1, 2)
+    with pytest.raises(CallError, match="Fenced"):
+        provider.delete(subject.group, *subject.nodes())
+    assert provider.group(subject.group)["target"] == 1
+    assert provider.close() == 0
+    subject.settle()
+    assert len(subject.nodes()) == 1
