@@ -1,0 +1,236 @@
+#!/usr/bin/env python3
+"""Measures `ebb run` on a real control plane on loopback, turn about with a cluster-autoscaler
+binary if one is given. Both use the kwok provider, with default flags unless a figure says so."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import json
+import os
+import random
+import statistics
+import subprocess
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from figures import ratio, report
+from lab import Lab
+from lab_api import HOST, Json, free_ports, wait_for
+from objects import account, deployment, kwok_config, kwok_group, name_of, node, pod, rule
+
+_PODS = "/api/v1/namespaces/default/pods"
+
+
+@dataclass(frozen=True)
+class Autoscaler:
+    name: str
+    command: list[str]
+
+    @contextlib.contextmanager
+    def running(self, lab: Lab, *flags: str) -> Iterator[int]:
+        """Yields the process id, once it has had time to lead and to fill its caches."""
+        lab.apply(*account(self.name, [rule("*", "*", "*")]))
+        kubeconfig, (port,) = lab.kubeconfig_of(self.name), free_ports(1)
+        argv = [
+            *self.command,
+            "--cloud-provider=kwok",
+            f"--kubeconfig={kubeconfig}",
+            f"--address={HOST}:{port}",
+            f"--leader-elect-resource-name={self.name}-{port}",
+            f"--status-config-map-name=status-{self.name}",
+            *flags,
+        ]
+        env = {"POD_NAMESPACE": "kube-system", "KWOK_PROVIDER_MODE": "local"}
+        with (lab.directory / f"{self.name}.log").open("ab") as log:
+            process = subprocess.Popen(
+                argv, env=env | {"KUBECONFIG": str(kubeconfig)}, stdout=log, stderr=log
+            )
+        try:
+            time.sleep(20)
+            yield process.pid
+            if process.poll() is not None:
+                raise SystemExit(f"{self.name} ended early with status {process.returncode}")
+        finally:
+            process.kill()  # Asked to stop, cluster-autoscaler's kwok would delete every node.
+            process.wait()
+
+
+@dataclass(frozen=True)
+class Footprint:
+    mebibytes: float
+    cpu_seconds: float
+    requests: Counter[str]
+
+
+@contextlib.contextmanager
+def fresh_lab() -> Iterator[Lab]:
+    """It has an empty group and a node outside it, and logs the requests of the autoscalers."""
+    with tempfile.TemporaryDirectory() as folder:
+        users = [f"system:serviceaccount:kube-system:{name}" for name in ("ebb", "peer")]
+        rules = [{"level": "Metadata", "users": users, "omitStages": ["ResponseStarted"]}]
+        policy = Path(folder, "audit.json")
+        policy.write_text(
+            json.dumps({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": rules})
+        )
+        audit = [f"--audit-policy-file={policy}", f"--audit-log-path={folder}/audit.log"]
+        with Lab(Path(folder, "lab"), audit) as lab:
+            lab.apply(*kwok_config(kwok_group("workers", maximum=300)), node("home", cpu="10m"))
+            yield lab
+
+
+def seen_at(lab: Lab, path: str, is_it: Callable[[Json], bool]) -> Callable[[], float]:
+    """Starts to watch. The result waits for the first matching event, and gives its time."""
+    times: list[float] = []
+    version = lab.api.get(f"{path}?limit=1")["metadata"]["resourceVersion"]
+
+    def watch() -> None:
+        while not times:
+            if any(is_it(event) for event in lab.api.watch(path, version)):
+                times.append(time.monotonic())
+
+    threading.Thread(target=watch, daemon=True).start()
+    return lambda: wait_for(f"an event at {path}", lambda: times, 120)[0]
+
+
+def is_new(event: Json) -> bool:
+    return bool(event["type"] == "ADDED")
+
+
+def reaction(lab: Lab, autoscaler: Autoscaler, trials: int) -> float:
+    """The median seconds from a pod's being marked unschedulable to the new Node."""
+    rng, delays = random.Random(1), []
+    with autoscaler.running(lab):
+        for trial in range(trials):
+            time.sleep(rng.uniform(1, 11))  # So that trials fall anywhere within a scan interval.
+            refused = seen_at(lab, _PODS, lambda event: "Unschedulable" in json.dumps(event))
+            bought = seen_at(lab, "/api/v1/nodes", is_new)
+            name = f"{autoscaler.name}-{trial}"
+            lab.api.create(_PODS, pod(name, cpu="3"))
+            delays.append(bought() - refused())
+            wait_for("the pod to run", lambda: lab.running(name), 120)
+    return statistics.median(delays)
+
+
+def wait_for_replicas(lab: Lab) -> None:
+    def all_ready() -> bool:
+        time.sleep(5)
+        found = lab.api.items("/apis/apps/v1/namespaces/default/deployments")
+        return all(it["status"].get("readyReplicas") == it["spec"]["replicas"] for it in found)
+
+    wait_for("every replica to run", all_ready, 1800)
+
+
+def burst(ebb: Autoscaler) -> int:
+    """How many nodes 1,000 pods buy beyond the 25 that hold them."""
+    with fresh_lab() as lab, ebb.running(lab):
+        lab.apply(deployment("burst", 1000, cpu="100m"))
+        wait_for_replicas(lab)
+        return len(lab.nodes("pool=workers")) - 25
+
+
+def populate(lab: Lab, affinity: bool) -> None:
+    """200 nodes with 4,000 pods, in 100 Deployments. Each node is under the threshold."""
+    hosts = [(f"worker-{index}", {"zone": f"zone{index % 3}"}) for index in range(200)]
+    for name, labels in hosts:
+        lab.api.create("/api/v1/nodes", node(name, "workers", labels=labels))
+    for index in range(100):
+        selector = {"labelSelector": {"matchLabels": {"app": f"app{index}"}}}
+        spec: Json = {}
+        if affinity and index % 2 == 0:
+            terms = [selector | {"topologyKey": "kubernetes.io/hostname"}]
+            required = {"requiredDuringSchedulingIgnoredDuringExecution": terms}
+            spec["affinity"] = {"podAntiAffinity": required}
+        if affinity and index % 5 < 3:
+            spread = {"topologyKey": "zone", "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
+            spec["topologySpreadConstraints"] = [selector | spread]
+        lab.apply(deployment(f"app{index}", 40, cpu="80m", **spec))
+    wait_for_replicas(lab)
+
+
+def footprint(lab: Lab, autoscaler: Autoscaler, seconds: int) -> Footprint:
+    """Over `seconds` in which two pods a second are deleted and replaced. No node falls due."""
+
+    def cpu_seconds(pid: int) -> float:
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def requests() -> Counter[str]:
+        lines = (lab.directory.parent / "audit.log").read_text().splitlines()
+        own = (x for x in lines if "RequestReceived" in x and f'system:{autoscaler.name}"' in x)
+        return Counter(
+            f"{entry['verb']} {entry.get('objectRef', {}).get('resource', entry['requestURI'])}"
+            for entry in map(json.loads, own)
+        )
+
+    rng = random.Random(1)
+    victims = rng.sample(sorted(name_of(each) for each in lab.pods()), 2 * seconds)
+    with autoscaler.running(lab, "--scale-down-unneeded-time=1h") as pid:
+        cpu_before, requests_before, started = cpu_seconds(pid), requests(), time.monotonic()
+        for count, victim in enumerate(victims, 1):
+            lab.api.delete(f"{_PODS}/{victim}")
+            time.sleep(max(0, started + count / 2 - time.monotonic()))
+        peak = Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]
+        return Footprint(
+            int(peak) / 1024, cpu_seconds(pid) - cpu_before, requests() - requests_before
+        )
+
+
+def clear_soft_taints(lab: Lab) -> None:
+    """So that the second autoscaler has as many to write as the first had."""
+    for each in lab.nodes("pool=workers"):
+        lab.api.merge(f"/api/v1/nodes/{name_of(each)}", {"spec": {"taints": None}})
+
+
+def compare_footprints(ebb: Autoscaler, peer: Autoscaler | None, name: str, seconds: int) -> None:
+    with fresh_lab() as lab:
+        populate(lab, name == "affinity")
+        ours = footprint(lab, ebb, seconds)
+        if peer is None:
+            report(f"run, {name}: peak memory", ours.mebibytes, None, "MiB")
+            report("  CPU", ours.cpu_seconds, None, "s")
+            report("  API requests", ours.requests.total(), None, "")
+            return
+        clear_soft_taints(lab)
+        theirs = footprint(lab, peer, seconds)
+    work = f"run, {name}: peak memory, against the peer"
+    ratio(work, ours.mebibytes, theirs.mebibytes, 1 / 3, "MiB")
+    ratio("  CPU", ours.cpu_seconds, theirs.cpu_seconds, 1 / 5)
+    ratio("  API requests", ours.requests.total(), theirs.requests.total(), 1, "requests")
+    for kind, _ in (ours.requests + theirs.requests).most_common(6):
+        print(f"    {kind}: {ours.requests[kind]} against {theirs.requests[kind]}")
+
+
+PARTS = ("reaction", "burst", "plain", "affinity")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="the folder that holds ebb")
+    parser.add_argument("--peer", type=Path, help="a cluster-autoscaler binary that has kwok")
+    parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
+    parser.add_argument("--trials", type=int, default=11)
+    parser.add_argument("--churn-seconds", type=int, default=300)
+    arguments = parser.parse_args()
+    ebb = Autoscaler("ebb", [str(arguments.build.resolve() / "ebb"), "run"])
+    peer = Autoscaler("peer", [str(arguments.peer.resolve())]) if arguments.peer else None
+    for part in arguments.only or PARTS:
+        if part == "reaction":
+            with fresh_lab() as lab:
+                ours = reaction(lab, ebb, arguments.trials)
+                report("unschedulable pod to new node, median", ours, 0.5, "s")
+                if peer:
+                    ratio("  against the peer", ours, reaction(lab, peer, arguments.trials), 0.1)
+        elif part == "burst":
+            report("nodes too many for a burst of 1000 pods", burst(ebb), 0, "")
+        else:
+            compare_footprints(ebb, peer, part, arguments.churn_seconds)
+
+
+if __name__ == "__main__":
+    main()

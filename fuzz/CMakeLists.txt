@@ -1,0 +1,15 @@
+# One libFuzzer program, NAME_fuzz, for each NAME_fuzz.cc here. See scripts/fuzz.sh.
+function(ebb_fuzzer name room)
+  add_executable(${name}_fuzz ${name}_fuzz.cc)
+  target_link_libraries(${name}_fuzz PRIVATE ebb_${room})
+  target_link_options(${name}_fuzz PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+ebb_fuzzer(quantity model)
+ebb_fuzzer(selector model)
+ebb_fuzzer(duration model)
+ebb_fuzzer(kubeconfig kube)
+ebb_fuzzer(log ingest)
+ebb_fuzzer(table ingest)
+ebb_fuzzer(yaml ingest)
+ebb_fuzzer(splitter ingest)
