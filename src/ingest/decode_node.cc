@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "ingest/decoder.h"
+#include "ingest/yaml_scalar.h"
 #include "model/text.h"
 #include "model/well_known.h"
 
@@ -41,6 +42,22 @@ void MendReadyCondition(Node& node) {
   }
 }
 
+/// Managed fields that an update leaves out stay as they are, and they are often most of the text.
+std::string WritablePart(const Outline& object) {
+  std::string json = R"({"apiVersion":"v1","kind":"Node","metadata":{)";
+  for (const Field member : object.metadata.Members()) {
+    if (member.key() == "managedFields") continue;
+    if (!json.ends_with('{')) json += ',';
+    AppendJsonString(member.key(), json);
+    (json += ':') += simdjson::minify(member.element());
+  }
+  json += R"(},"spec":)";
+  json += object.spec ? std::string(simdjson::minify(object.spec.element())) : "{}";
+  json += '}';
+  json.shrink_to_fit();
+  return json;
+}
+
 }  // namespace
 
 Node DecodeNode(Decoder& decoder, const Outline& object, const Metadata& metadata) {
@@ -70,6 +87,7 @@ Node DecodeNode(Decoder& decoder, const Outline& object, const Metadata& metadat
   for (const Field volume : status["volumesAttached"].Items()) {
     node.attached_volumes.emplace_back(volume["name"].Text());
   }
+  if (decoder.options().writable_nodes) node.writable_part = WritablePart(object);
   return node;
 }
 

@@ -18,6 +18,8 @@ struct ReadOptions {
   std::vector<std::string> annotation_keys;
   /// Names of ConfigMaps, in any namespace.
   std::vector<std::string> config_map_names;
+  /// Fills `Node::writable_part`.
+  bool writable_nodes = false;
 };
 
 /// One answer to a list call.

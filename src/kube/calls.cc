@@ -19,12 +19,6 @@ Json DeleteOptionsFor(const Pod& pod, std::chrono::seconds grace) {
   return {{"gracePeriodSeconds", grace.count()}, {"preconditions", {{"uid", pod.uid}}}};
 }
 
-Json NewDocument(std::string_view api_version, std::string_view kind, const ObjectKey& key) {
-  return {{"apiVersion", api_version},
-          {"kind", kind},
-          {"metadata", {{"namespace", key.ns.str()}, {"name", key.name.str()}}}};
-}
-
 Result<> Written(const Result<Json>& answer) {
   return answer.map([](const Json& /*document*/) {});
 }
@@ -72,6 +66,13 @@ Result<NodePtr> GetNode(const Client& client, const Symbol& name) {
 }
 
 Result<NodePtr> EditNode(const Client& client, const Node& seen, const ports::NodeEdit& edit) {
+  const std::string path = ObjectPath(Kind::kNode, {{}, seen.name});
+  if (!seen.writable_part.empty() && !seen.resource_version.empty()) {
+    // The server refuses it if the version is old, and takes the status from its own copy.
+    EBB_LET(node, ParseJson(seen.writable_part));
+    ApplyEdit(edit, node);
+    return SendJson(client, Method::kPut, path, node).and_then(NodeOf);
+  }
   const auto apply = [&](Json& node) -> Result<> {
     if (TextAt(node, "metadata.resourceVersion") != seen.resource_version) {
       return Fail(ErrorCode::kConflict, fmt::format("node {} has changed", seen.name));
@@ -79,7 +80,7 @@ Result<NodePtr> EditNode(const Client& client, const Node& seen, const ports::No
     ApplyEdit(edit, node);
     return {};
   };
-  return Update(client, ObjectPath(Kind::kNode, {{}, seen.name}), apply).and_then(NodeOf);
+  return Update(client, path, apply).and_then(NodeOf);
 }
 
 Result<> SetNodeCondition(const Client& client, const Symbol& node, const NodeCondition& condition,
@@ -152,29 +153,6 @@ Result<ConfigMapPtr> GetConfigMap(const Client& client, const ObjectKey& key) {
     config_map.data[name.str()] = value.str();
   }
   return Freeze(std::move(config_map));
-}
-
-Result<> PutConfigMap(const Client& client, const ConfigMap& config_map) {
-  const auto merge = [&config_map](Json& document) -> Result<> {
-    for (const auto& [name, value] : config_map.labels) {
-      MapAt(document, "metadata.labels")[name.str()] = value.str();
-    }
-    for (const auto& [name, value] : config_map.annotations) {
-      MapAt(document, "metadata.annotations")[name.str()] = value.str();
-    }
-    for (const auto& [name, value] : config_map.data) MapAt(document, "data")[name] = value;
-    return {};
-  };
-  const std::string path = ObjectPath(Kind::kConfigMap, config_map.key);
-  const auto updated = Update(client, path, merge);
-  if (updated || updated.error().code != ErrorCode::kNotFound) return Written(updated);
-
-  Json document = NewDocument("v1", "ConfigMap", config_map.key);
-  EBB_TRY(merge(document));
-  const auto created = SendJson(
-      client, Method::kPost, CollectionPath(Kind::kConfigMap, config_map.key.ns.view()), document);
-  if (created || created.error().code != ErrorCode::kConflict) return Written(created);
-  return Written(Update(client, path, merge));
 }
 
 }  // namespace ebb::kube

@@ -21,6 +21,5 @@ Result<ports::Lease> GetLease(const Client& client, const ObjectKey& key, Durati
 Result<ports::Lease> PutLease(const Client& client, const ports::Lease& lease, Duration timeout);
 
 Result<ConfigMapPtr> GetConfigMap(const Client& client, const ObjectKey& key);
-Result<> PutConfigMap(const Client& client, const ConfigMap& config_map);
 
 }  // namespace ebb::kube

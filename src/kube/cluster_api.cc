@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kube/calls.h"
+#include "kube/config_map_writer.h"
 #include "kube/detachment.h"
 #include "kube/event_writer.h"
 #include "kube/lane.h"
@@ -88,7 +89,10 @@ class RemoteApi final : public ports::ClusterApi {
     Run(config_maps_, std::move(reply), kube::GetConfigMap, key);
   }
   void PutConfigMap(ConfigMap config_map, Reply<> reply) override {
-    Run(config_maps_, std::move(reply), kube::PutConfigMap, std::move(config_map));
+    const auto write = [this](const Client& client, const ConfigMap& queued) {
+      return config_map_writer_.Write(client, queued);
+    };
+    Run(config_maps_, std::move(reply), write, std::move(config_map));
   }
 
   void Record(ports::Event event) override {
@@ -114,6 +118,7 @@ class RemoteApi final : public ports::ClusterApi {
   const Client unfenced_;
   const ApiOptions options_;
   Mailbox mailbox_;
+  ConfigMapWriter config_map_writer_;
   EventWriter event_writer_;
 
   // Threads come last, so that they end before what they use.
@@ -130,6 +135,7 @@ class RemoteApi final : public ports::ClusterApi {
 std::unique_ptr<ports::ClusterApi> MakeClusterApi(Client client, ports::EventLoop& loop,
                                                   const ports::WriteFence& fence,
                                                   ApiOptions options) {
+  options.keep.writable_nodes = true;
   return std::make_unique<RemoteApi>(std::move(client), loop, fence, std::move(options));
 }
 

@@ -19,9 +19,10 @@ struct ApiOptions {
   /// For one call on the Lease. Keep it well under the renew deadline, so that a silent connection
   /// leaves time for another try.
   Duration lease_timeout = std::chrono::seconds(4);
-  /// The server is asked to end each watch after one to one and a half times this, which bounds how
-  /// long a connection can be silent unnoticed.
-  std::chrono::seconds watch_period{40};
+  /// A watch on nodes or pods that says nothing for so long is opened again, on a new connection.
+  /// Most servers send a bookmark each minute, but none promises to. Other kinds are often empty
+  /// and silent, so those watches are given up only when their five to ten minutes are over.
+  Duration watch_silence = std::chrono::seconds(70);
 };
 
 /// The `ClusterApi` of a real server. `loop` and `fence` must outlive it. Destroying it ends its

@@ -6,6 +6,12 @@
 
 namespace ebb::kube {
 
+Json NewDocument(std::string_view api_version, std::string_view kind, const ObjectKey& key) {
+  return {{"apiVersion", api_version},
+          {"kind", kind},
+          {"metadata", {{"namespace", key.ns.str()}, {"name", key.name.str()}}}};
+}
+
 Result<Json> GetJson(const Client& client, std::string path) {
   return client.Get(std::move(path)).and_then(ParseJson);
 }
@@ -32,7 +38,7 @@ Result<Json> Update(const Client& client, const std::string& path,
 }
 
 Result<NodePtr> NodeOf(const Json& document) {
-  EBB_LET(object, ingest::ObjectReader().Read(Dump(document), Kind::kNode));
+  EBB_LET(object, ingest::ObjectReader({.writable_nodes = true}).Read(Dump(document), Kind::kNode));
   const NodePtr* node = object ? std::get_if<NodePtr>(&*object) : nullptr;
   if (node == nullptr) return Fail(ErrorCode::kFailed, "expected a Node");
   return *node;

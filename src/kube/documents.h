@@ -11,6 +11,8 @@
 /// Requests on whole documents, for the few objects that ebb writes or the model does not hold.
 namespace ebb::kube {
 
+Json NewDocument(std::string_view api_version, std::string_view kind, const ObjectKey& key);
+
 Result<Json> GetJson(const Client& client, std::string path);
 Result<Json> SendJson(const Client& client, Method method, std::string path, const Json& body,
                       std::string_view content_type = kJson);

@@ -26,6 +26,11 @@ struct Request {
   Duration timeout{0};
   /// For the answer to begin, where that must be sooner than `timeout`.
   Duration first_byte_timeout{0};
+  /// A stream that pauses for so long counts as ended, and its connection is closed.
+  Duration longest_pause{0};
+  /// What a stream sends after a pause is read this much later, with all that has followed it.
+  /// Waking for each piece costs more than reading it.
+  Duration gathering{0};
 };
 
 }  // namespace ebb::kube

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include "kube/curl_options.h"
+#include "kube/pause.h"
 
 namespace ebb::kube {
 namespace {
@@ -16,6 +17,7 @@ namespace {
 using Steady = std::chrono::steady_clock;
 
 constexpr std::size_t kMaxErrorBytes = std::size_t{64} << 10U;
+constexpr std::size_t kMostGatheredBytes = std::size_t{48} << 10U;
 /// A stream has caught up once it pauses for the first of these, or has run for the second.
 constexpr Duration kCaughtUpPause{100};
 constexpr Duration kCaughtUpLimit{2000};
@@ -23,6 +25,13 @@ constexpr Duration kCaughtUpLimit{2000};
 CURL* NewCurlHandle() {
   [[maybe_unused]] static const CURLcode kOnce = curl_global_init(CURL_GLOBAL_DEFAULT);
   return curl_easy_init();
+}
+
+/// Whether there is something to read or write.
+bool Poll(CURLM* driver, Duration wait) {
+  int ready = 0;
+  curl_multi_poll(driver, nullptr, 0, static_cast<int>(wait.count()), &ready);
+  return ready > 0;
 }
 
 /// One request, from its first byte to its last.
@@ -43,9 +52,12 @@ class Transfer {
     const std::stop_callback wake(call_.stop, [driver] { curl_multi_wakeup(driver); });
     int running = 1;
     while (!failure_ && curl_multi_perform(driver, &running) == CURLM_OK && running > 0) {
-      const Duration wait = Supervise();
-      if (!failure_) curl_multi_poll(driver, nullptr, 0, static_cast<int>(wait.count()), nullptr);
+      Duration wait = Supervise();
+      wait = std::min(wait, PauseLeft());
+      if (!failure_ && wait <= Duration(0)) return Answer{Status()};
+      if (!failure_) Await(driver, wait);
     }
+    DeliverGathered();
     if (failure_) return Fail(*failure_);
     const CURLMsg* done = curl_multi_info_read(driver, &running);
     const CURLcode code = done != nullptr ? done->data.result : CURLE_FAILED_INIT;
@@ -77,7 +89,10 @@ class Transfer {
 
   bool Take(std::string_view piece) {
     last_piece_ = Steady::now();
-    if (Succeeded()) {
+    if (Gathers()) {
+      gathered_ += piece;
+      if (gathered_.size() >= kMostGatheredBytes) DeliverGathered();
+    } else if (Succeeded()) {
       Deliver(piece);
     } else if (error_body_.size() < kMaxErrorBytes) {
       error_body_ += piece;
@@ -87,6 +102,21 @@ class Transfer {
 
   void Deliver(std::string_view piece) {
     if (auto taken = call_.receive(piece); !taken) failure_ = std::move(taken.error());
+  }
+
+  [[nodiscard]] bool Gathers() const { return caught_up_ && call_.request.gathering > Duration(0); }
+
+  void DeliverGathered() {
+    if (!failure_ && !gathered_.empty()) Deliver(gathered_);
+    gathered_.clear();
+  }
+
+  void Await(CURLM* driver, Duration wait) {
+    if (Gathers() && Poll(driver, Duration(0))) return;
+    DeliverGathered();
+    // That poll may have used up the call to wake.
+    if (failure_ || call_.stop.stop_requested()) return;
+    if (Poll(driver, wait) && Gathers()) Pause(call_.request.gathering, call_.stop);
   }
 
   /// Keeps the deadlines. Returns how long the next may be waited for.
@@ -111,6 +141,12 @@ class Transfer {
       Deliver({});
     }
     return std::min<Duration>(left, std::chrono::minutes(1));
+  }
+
+  [[nodiscard]] Duration PauseLeft() const {
+    const Duration longest = call_.request.longest_pause;
+    if (!caught_up_ || longest <= Duration(0)) return Duration::max();
+    return longest - std::chrono::floor<Duration>(Steady::now() - last_piece_);
   }
 
   [[nodiscard]] long Number(CURLINFO which) const {
@@ -164,6 +200,7 @@ class Transfer {
   bool sent_ = false;
   bool caught_up_ = false;
   std::array<char, CURL_ERROR_SIZE> detail_{};
+  std::string gathered_;
   std::string error_body_;
   std::optional<Error> failure_;
 };

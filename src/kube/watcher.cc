@@ -5,6 +5,7 @@
 #include <random>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "ingest/input_limits.h"
 #include "kube/discovery.h"
@@ -22,6 +23,16 @@ constexpr Duration kFirstRetry{100};
 constexpr Duration kLongestRetryWhileDown = std::chrono::seconds(2);
 constexpr Duration kLongestRetry = std::chrono::seconds(30);
 constexpr Duration kRecheckUnservedAfter = std::chrono::minutes(1);
+/// Watches end now and then, so that they spread over the servers behind one address.
+constexpr int kShortestWatchSeconds = 300;
+constexpr int kLongestWatchSeconds = 600;
+constexpr Duration kWatchPatience = std::chrono::seconds(10);
+
+/// A controller's status changes with each of its pods, and no decision waits for it.
+Duration GatheringFor(Kind kind) {
+  const bool owns_pods = kind >= Kind::kDeployment && kind <= Kind::kJob;
+  return Duration(owns_pods ? 1000 : 50);
+}
 
 class Watcher {
  public:
@@ -59,14 +70,16 @@ class Watcher {
   }
 
   Result<> WatchOnce() {
-    const auto period = static_cast<int>(options_.watch_period.count());
-    const std::chrono::seconds lasts(random_.Between(period, period + (period / 2)));
-    const Duration patience = Duration(options_.watch_period) / 4;
+    const std::chrono::seconds lasts(random_.Between(kShortestWatchSeconds, kLongestWatchSeconds));
+    const Duration patience = std::min(kWatchPatience, options_.watch_silence);
+    const bool is_vital = kind_ == Kind::kNode || kind_ == Kind::kPod;
     const Request request{
         .path = fmt::format("{}?watch=true&allowWatchBookmarks=true&timeoutSeconds={}&{}={}", path_,
                             lasts.count(), "resourceVersion", Escape(version_)),
         .timeout = lasts + patience,
-        .first_byte_timeout = patience};
+        .first_byte_timeout = patience,
+        .longest_pause = is_vital ? options_.watch_silence : Duration(0),
+        .gathering = GatheringFor(kind_)};
     partial_line_.clear();
     progressed_ = false;
     EBB_TRY(client_.Stream(request, [this](std::string_view piece) { return Receive(piece); }));
@@ -77,6 +90,12 @@ class Watcher {
 
   Result<> Receive(std::string_view piece) {
     if (piece.empty()) CaughtUp();
+    Result<> outcome = ReadLines(piece);
+    if (!events_.empty()) PostEvents();
+    return outcome;
+  }
+
+  Result<> ReadLines(std::string_view piece) {
     for (auto end = piece.find('\n'); end != std::string_view::npos; end = piece.find('\n')) {
       partial_line_ += piece.substr(0, end);
       piece.remove_prefix(end + 1);
@@ -106,14 +125,21 @@ class Watcher {
     }
     progressed_ = true;
     if (!event->resource_version.empty()) version_ = std::move(event->resource_version);
-    if (event->type == ingest::WatchEventType::kDeleted) {
-      mailbox_.Post([&sink = sink_, kind = kind_, key = event->key] { sink.Deleted(kind, key); });
-    } else if (std::optional<Object>& object = event->object; object) {
-      mailbox_.Post([&sink = sink_, changed = std::move(*object)]() mutable {
-        sink.Changed(std::move(changed));
-      });
-    }
+    if (event->type != ingest::WatchEventType::kBookmark) events_.push_back(std::move(*event));
     return {};
+  }
+
+  /// All at once, so that the loop wakes once.
+  void PostEvents() {
+    mailbox_.Post([&sink = sink_, kind = kind_, events = std::exchange(events_, {})]() mutable {
+      for (ingest::WatchEvent& event : events) {
+        if (event.type == ingest::WatchEventType::kDeleted) {
+          sink.Deleted(kind, event.key);
+        } else if (event.object) {
+          sink.Changed(std::move(*event.object));
+        }
+      }
+    });
   }
 
   Result<> StartOver(std::string why) {
@@ -157,6 +183,7 @@ class Watcher {
   /// Empty when a list is due.
   std::string version_;
   std::string partial_line_;
+  std::vector<ingest::WatchEvent> events_;
   bool progressed_ = false;
 
   /// What the sink has been told.

@@ -32,6 +32,7 @@ bool SameLayout(const Node& a, const Node& b) {
 /// A heartbeat changes only the resource version.
 bool SameButForVersion(Node old, const Node& fresh) {
   old.resource_version = fresh.resource_version;
+  old.writable_part = fresh.writable_part;
   return old == fresh;
 }
 

@@ -44,6 +44,10 @@ struct Node {
   /// `status.volumesAttached`, by name.
   std::vector<Symbol> attached_volumes;
 
+  /// Metadata and spec as the server gave them, in JSON: all that an update has to send back.
+  /// Empty unless the reader was asked to keep it.
+  std::string writable_part;
+
   [[nodiscard]] const Taint* FindTaint(const Symbol& key) const;
   [[nodiscard]] const NodeCondition* FindCondition(const Symbol& type) const;
   /// By its conditions and their taints. A cordon does not make a node unready.

@@ -33,15 +33,34 @@ def key_of(pod):
     return {name: pod["metadata"][name] for name in ("namespace", "name", "uid")}
 
 
+def managers(found):
+    return {entry["manager"] for entry in found["metadata"]["managedFields"]}
+
+
 def test_a_node_is_edited_only_as_it_was_seen(shared_lab, api):
     taint = {"key": "theirs", "effect": "NoExecute", "timeAdded": "2026-01-02T03:04:05Z"}
     annotations = {"removed": "x", "kept": "y"}
-    seen = settled_node(shared_lab, "edited", annotations=annotations, taints=[taint])
-    api.call("taint", node=seen)
+    settled_node(shared_lab, "edited", annotations=annotations, taints=[taint], providerID="a:b")
+
+    def edit():  # A heartbeat may come between the read and the write.
+        found = shared_lab.api.get("/api/v1/nodes/edited")
+        try:
+            api.call("taint", node=found)
+        except CallError as error:
+            assert "Conflict" in str(error)
+            return None
+        return found
+
+    seen = wait_for("an edit without a conflict", edit)
     after = shared_lab.api.get("/api/v1/nodes/edited")
     assert after["spec"]["taints"][:2] == [taint, {"key": "added", "effect": "NoSchedule"}]
     assert after["spec"]["unschedulable"]
     assert {"set", "kept", "removed"} & set(after["metadata"]["annotations"]) == {"set", "kept"}
+    for kept in ("labels", "uid", "creationTimestamp"):
+        assert after["metadata"][kept] == seen["metadata"][kept]
+    assert after["spec"]["providerID"] == seen["spec"]["providerID"]
+    assert after["status"]["allocatable"] == seen["status"]["allocatable"]
+    assert managers(seen) <= managers(after)
     with pytest.raises(CallError, match="Conflict"):
         api.call("taint", node=seen)
 
@@ -90,11 +109,18 @@ def test_the_lease_has_one_writer_and_ignores_the_fence(api):
         api.call("put_config_map", data={"a": "1"}, **LEASE)
 
 
-def test_config_map_keys_are_merged(api):
+def test_config_map_keys_are_merged_also_with_other_writers(shared_lab, api):
     key = {"namespace": "kube-system", "name": "any-name"}
     api.call("put_config_map", data={"a": "1", "b": "2"}, **key)
     api.call("put_config_map", data={"b": "3"}, **key)
     assert api.call("get_config_map", **key) == {"a": "1", "b": "3"}
+    path = "/api/v1/namespaces/kube-system/configmaps/any-name"
+    shared_lab.api.merge(path, {"data": {"b": "theirs", "c": "4"}})
+    api.call("put_config_map", data={"b": "3"}, **key)
+    assert api.call("get_config_map", **key) == {"a": "1", "b": "3", "c": "4"}
+    shared_lab.api.delete(path)
+    api.call("put_config_map", data={"b": "5"}, **key)
+    assert api.call("get_config_map", **key) == {"b": "5"}
 
 
 def test_a_repeated_event_is_counted_and_kubectl_shows_it(shared_lab, api):

@@ -101,6 +101,25 @@ TEST_F(Watching, EventsNeedNotMatchChunksAndANormalEndIsNoBreak) {
   EXPECT_THAT(Until("deleted a"), ElementsAre("listed a", "changed b", "deleted a"));
 }
 
+TEST_F(Watching, EventsAfterAPauseArriveWholeAndInOrderEvenIfTheWatchIsThenCut) {
+  constexpr int kEvents = 2000;
+  const ScriptedServer server([](const Caller& caller) {
+    if (caller.number == 0) return caller.Answer(200, PageText("a", 1));
+    if (caller.number > 1) return caller.Hang();
+    caller.BeginStream();
+    std::this_thread::sleep_for(Duration(300));
+    for (int event = 0; event < kEvents; ++event) {
+      caller.Send(EventText("ADDED", std::to_string(event), event + 2));
+    }
+  });
+  Start(server);
+  std::vector<std::string> expected = {"listed a"};
+  for (int event = 0; event < kEvents; ++event)
+    expected.push_back(fmt::format("changed {}", event));
+  expected.emplace_back("broken");
+  EXPECT_EQ(Until("broken"), expected);
+}
+
 TEST_F(Watching, ACutOrThrottledWatchResumesWithoutAList) {
   const ScriptedServer server([](const Caller& caller) {
     if (caller.number == 0) return caller.Answer(200, PageText("a", 1));
@@ -133,13 +152,25 @@ TEST_F(Watching, AnExpiredVersionOrAnUnreadableEventListsAgain) {
                                               "listed n4", "broken", "listed n6"));
 }
 
-TEST_F(Watching, ASilentConnectionIsGivenUp) {
+TEST_F(Watching, ASilentWatchIsOpenedAgainWhereItStopped) {
   const ScriptedServer server([](const Caller& caller) {
     if (caller.number == 0) return caller.Answer(200, PageText("a", 1));
     caller.BeginStream();
+    if (caller.number == 1) caller.Send(EventText("BOOKMARK", "", 7));
+    if (caller.Has("resourceVersion=7 ")) caller.Send(EventText("ADDED", "b", 8));
     caller.Hang();
   });
-  Start(server, Kind::kNode, {.watch_period = std::chrono::seconds(1)});
+  Start(server, Kind::kNode, {.watch_silence = std::chrono::seconds(1)});
+  EXPECT_THAT(Until("changed b"), ElementsAre("listed a", "changed b"));
+}
+
+TEST_F(Watching, AServerThatStaysSilentBreaksTheWatch) {
+  const ScriptedServer server([](const Caller& caller) {
+    if (caller.number == 0) return caller.Answer(200, PageText("a", 1));
+    if (caller.number != 2) caller.BeginStream();
+    caller.Hang();
+  });
+  Start(server, Kind::kNode, {.watch_silence = std::chrono::seconds(1)});
   EXPECT_THAT(Until("resumed"), ElementsAre("listed a", "broken", "resumed"));
 }
 
@@ -173,6 +204,41 @@ TEST_F(Watching, TheLeaseWaitsBehindNoOtherCall) {
   api().PutLease(lease, [this](const auto& written) { Hear(written.value().holder); });
   EXPECT_THAT(Until("me"), ElementsAre("me"));
   EXPECT_THAT(server.requests(), testing::Contains(HasSubstr("1970-01-01T00:00:01.250000Z")));
+}
+
+TEST_F(Watching, ANodeIsEditedInOneRequestThatKeepsFieldsUnknownToEbb) {
+  const ScriptedServer server([](const Caller& caller) {
+    if (caller.Has("watch=true")) return caller.Hang();
+    if (caller.Has("?limit=")) return caller.Answer(200, PageText("", 1));
+    caller.Answer(200, R"({"metadata":{"name":"a","resourceVersion":"4","finalizers":["x/y"],
+      "managedFields":[{}]},"spec":{"future":{"n":1}},"status":{"phase":"Running"}})");
+  });
+  Start(server);
+  api().GetNode("a", [this](const Result<NodePtr>& node) {
+    api().EditNode(node.value(), {.unschedulable = true}, [this](const auto&) { Hear("edited"); });
+  });
+  EXPECT_THAT(Until("edited"), testing::Contains("edited"));
+  EXPECT_THAT(server.requests(), testing::Contains(HasSubstr("GET /api/v1/nodes/a ")).Times(1));
+  EXPECT_THAT(server.requests(),
+              testing::Contains(testing::EndsWith(
+                  R"({"apiVersion":"v1","kind":"Node","metadata":{"finalizers":["x/y"],"name":"a",)"
+                  R"("resourceVersion":"4"},"spec":{"future":{"n":1},"unschedulable":true}})")));
+}
+
+TEST_F(Watching, AConfigMapIsReadOnlyBeforeItsFirstWrite) {
+  const ScriptedServer server([](const Caller& caller) {
+    if (!caller.Has("/configmaps/")) return caller.Hang();
+    caller.Answer(200, R"({"metadata":{"resourceVersion":"4"}})");
+  });
+  Start(server);
+  for (const char* text : {"1", "2", "3"}) {
+    api().PutConfigMap({.key = {"ns", "status"}, .data = {{"text", text}}},
+                       [this, text](const auto&) { Hear(text); });
+  }
+  EXPECT_THAT(Until("3"), ElementsAre("1", "2", "3"));
+  const std::string path = " /api/v1/namespaces/ns/configmaps/status ";
+  EXPECT_THAT(server.requests(), testing::Contains(HasSubstr("GET" + path)).Times(1));
+  EXPECT_THAT(server.requests(), testing::Contains(HasSubstr("PUT" + path)).Times(3));
 }
 
 }  // namespace
