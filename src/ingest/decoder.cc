@@ -122,12 +122,7 @@ Owner Decoder::AnyOwner(const Metadata& metadata) {
                                                         : OwnerOf(*owners.begin());
 }
 
-Symbol Decoder::Name(std::string_view text) {
-  if (text.empty()) return {};
-  Symbol& slot = names_[HashText(text) % kNameSlots];
-  if (slot.view() != text) slot = text;
-  return slot;
-}
+Symbol Decoder::Name(std::string_view text) { return text.empty() ? Symbol() : names_.Get(text); }
 
 std::vector<Symbol> Decoder::Names(const Field& list) {
   std::vector<Symbol> names;

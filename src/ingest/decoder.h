@@ -69,8 +69,6 @@ class Decoder {
   std::optional<NodeTerm> NodeTermOf(const Field& source);
 
  private:
-  static constexpr std::size_t kNameSlots = 16384;
-
   Metadata MetadataOf(const Field& metadata);
   bool KeepsAnnotationKey(std::string_view key);
   Labels MakeLabels(const std::vector<Field>& entries);
@@ -81,7 +79,7 @@ class Decoder {
   Fingerprint fingerprint_;
   ShapeSource shape_source_;
   std::vector<Field> entries_;
-  std::vector<Symbol> names_ = std::vector<Symbol>(kNameSlots);
+  RecentNames names_;
   Recent<bool, 256> annotation_keys_;
   Recent<Labels, 512> labels_;
   Recent<Shared<Shape>, 512> shapes_;

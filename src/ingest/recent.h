@@ -9,6 +9,7 @@
 
 #include "ingest/field.h"
 #include "model/hash.h"
+#include "model/symbol.h"
 
 namespace ebb::ingest {
 
@@ -49,6 +50,7 @@ class Recent {
  public:
   /// The value under `key`, or null. `Keep` then stores one under the same key.
   const Value* Find(std::string_view key) {
+    if (slots_.empty()) slots_.resize(kSlots);
     slot_ = HashText(key) % kSlots;
     const Slot& slot = slots_[slot_];
     return !key.empty() && slot.key == key ? &slot.value : nullptr;
@@ -66,8 +68,24 @@ class Recent {
     Value value{};
   };
 
-  std::vector<Slot> slots_ = std::vector<Slot>(kSlots);
+  std::vector<Slot> slots_;
   std::size_t slot_ = 0;
+};
+
+/// The same for names. It starts small and grows to a limit, since most readers meet few.
+class RecentNames {
+ public:
+  const Symbol& Get(std::string_view text) {
+    const Symbol& slot = SlotFor(text);
+    return slot.view() == text ? slot : Add(text);
+  }
+
+ private:
+  Symbol& SlotFor(std::string_view text) { return slots_[HashText(text) & (slots_.size() - 1)]; }
+  const Symbol& Add(std::string_view text);
+
+  std::vector<Symbol> slots_ = std::vector<Symbol>(256);
+  std::size_t misses_ = 0;
 };
 
 }  // namespace ebb::ingest

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "cli/program.h"
+#include "cli/serve/allocator.h"
 #include "cli/serve/process_identity.h"
 #include "cli/stop_signal.h"
 #include "control/controller.h"
@@ -79,6 +80,7 @@ control::Options ControllerOptions(const Invocation& invocation, const ingest::S
 
 Result<> Serve(const Invocation& invocation, const ingest::Settings& settings,
                ProviderFactory make_provider, control::Options options) {
+  ReturnFreedMemoryPromptly();
   EBB_LET(client, kube::Client::Connect(invocation.connection));
   ports::EventLoop loop;
   ports::WriteFence fence(loop);

@@ -1,0 +1,17 @@
+#include "cli/serve/allocator.h"
+
+#ifdef EBB_WITH_MIMALLOC
+#include <mimalloc.h>
+#endif
+
+namespace ebb::cli {
+
+void ReturnFreedMemoryPromptly() {
+#if defined(EBB_WITH_MIMALLOC) && MI_MALLOC_VERSION >= 212
+  mi_option_set(mi_option_purge_delay, 0);
+#elif defined(EBB_WITH_MIMALLOC)
+  mi_option_set(mi_option_decommit_delay, 0);
+#endif
+}
+
+}  // namespace ebb::cli
