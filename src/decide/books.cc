@@ -194,7 +194,7 @@ void KeepGroupBooks(State& state, GroupState& books) {
   }
   const auto staying = static_cast<std::int32_t>(std::ranges::count_if(
       books.members, [&](NodeIndex node) { return !state.nodes[node].leaving; }));
-  const std::int32_t size = state.policy().rules.sound_destinations
+  const std::int32_t size = state.policy().rules.minimum_counts_stayers
                                 ? std::min(group.Target() - leavers.perhaps, staying)
                                 : group.Target() - leavers.perhaps;
   books.leaving_in_target = leavers.perhaps;
@@ -207,7 +207,8 @@ void KeepGroupBooks(State& state, GroupState& books) {
   books.healthy = !TooManyUnready(missing, settled + counts.starting, state.policy().health);
 
   // cluster-autoscaler's first check reads the bare target, whatever is leaving already.
-  const std::int32_t judged_size = state.policy().rules.sound_destinations ? size : group.Target();
+  const std::int32_t judged_size =
+      state.policy().rules.minimum_counts_stayers ? size : group.Target();
   Standing& standing = books.standing;
   standing = {.group = group.name,
               .autoscaled = group.autoscaled,

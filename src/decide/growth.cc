@@ -170,31 +170,49 @@ Growth::Order Growth::Balanced(const Option& option, const Residents& pods) {
 }
 
 bool Growth::PlaceOrder(Order order, Residents& pods, ScaleUp::Cause cause) {
-  {
-    const fit::Overlay::Trial rehearsal(overlay_);
-    fit::NodeSet among = added_;
-    std::vector<std::pair<NodeIndex, std::size_t>> fresh;
-    for (std::size_t group = 0; group < order.size(); ++group) {
-      for (std::int32_t made = 0; made < order[group]; ++made) {
-        const NodeTemplate& node_template = supplies_[group].node_template.value();
-        among.Add(
-            fresh.emplace_back(overlay_.AddNode(node_template.node, node_template.pods), group)
-                .first);
-      }
-    }
-    Residents rest = pods;
-    Fill(overlay_, rest, among);
-    if (rest.size() == pods.size()) return false;
-    for (const auto& [node, group] : fresh) {
-      const bool idle =
-          overlay_.ResidentsOf(node).size() == supplies_[group].node_template->pods.size();
-      if (idle && !state_.groups[group].group->options.zero_or_max) --order[group];
+  const std::size_t waiting = pods.size();
+  if (!TryOrder(order, pods, cause)) {
+    for (std::size_t group = 0; group < order.size(); ++group) Buy(group, order[group], cause);
+    Seat(pods);
+  }
+  return pods.size() < waiting;
+}
+
+bool Growth::TryOrder(Order& order, Residents& pods, ScaleUp::Cause cause) {
+  fit::Overlay::Trial attempt(overlay_);
+  const std::size_t first = origins_.size();
+  for (std::size_t group = 0; group < order.size(); ++group) Buy(group, order[group], cause);
+  Residents rest = pods;
+  Seat(rest);
+
+  const auto node_of = [&](std::size_t index) {
+    return state_.size() + static_cast<NodeIndex>(index);
+  };
+  std::ranges::fill(order, 0);
+  std::size_t needed = 0;
+  for (std::size_t index = first; index < origins_.size() && rest.size() < pods.size(); ++index) {
+    const std::size_t group = origins_[index].group;
+    const std::size_t daemons = supplies_[group].node_template.value().pods.size();
+    if (overlay_.ResidentsOf(node_of(index)).size() > daemons ||
+        state_.groups[group].group->options.zero_or_max) {
+      ++order[group];
+      ++needed;
     }
   }
-  for (std::size_t group = 0; group < order.size(); ++group) Buy(group, order[group], cause);
-  const std::size_t before = pods.size();
-  Seat(pods);
-  return pods.size() < before;
+  if (needed == origins_.size() - first) {
+    attempt.Keep();
+    pods = std::move(rest);
+    return true;
+  }
+  for (; origins_.size() > first; origins_.pop_back()) Cancel(node_of(origins_.size() - 1));
+  return false;
+}
+
+void Growth::Cancel(NodeIndex node) {
+  Supply& supply = supplies_[OriginOf(node).group];
+  added_.Remove(node);
+  totals_.Add(*supply.node_template.value().node, -1);
+  --supply.bought;
 }
 
 void Growth::Buy(std::size_t group, std::int32_t count, ScaleUp::Cause cause) {
@@ -246,8 +264,7 @@ void Growth::CancelIfNeedless(NodeIndex node) {
     return;
   }
   attempt.Keep();
-  totals_.Add(*node_template.node, -1);
-  --supplies_[group].bought;
+  Cancel(node);
 }
 
 std::vector<ScaleUp> Growth::ScaleUps() const {

@@ -60,6 +60,11 @@ class Growth {
   Order Balanced(const Option& option, const Residents& pods);
   /// Returns whether it placed a pod. Nodes that would stay empty are not bought.
   bool PlaceOrder(Order order, Residents& pods, ScaleUp::Cause cause);
+  /// Buys the order and seats the pods if every new node gets one. Else it changes nothing but the
+  /// order, which it cuts to the nodes that did.
+  bool TryOrder(Order& order, Residents& pods, ScaleUp::Cause cause);
+  /// Takes a bought node off the books.
+  void Cancel(NodeIndex node);
   /// Does without a bought node if the other added nodes have room for its pods.
   void CancelIfNeedless(NodeIndex node);
   void AddNodes(std::size_t group, std::int32_t count, bool bought);

@@ -53,7 +53,7 @@ std::optional<Blocker> OwnerRule(const Cluster& cluster, const Policy& policy, c
 
 std::optional<Blocker> PinnedTemplateRule(const Cluster& cluster, const Policy& policy,
                                           const Pod& pod) {
-  if (!policy.rules.sound_destinations) return std::nullopt;
+  if (!policy.rules.named_node_holds) return std::nullopt;
   const WorkloadPtr& workload =
       Lookup(cluster.workloads(), {pod.controller.kind, {pod.key.ns, pod.controller.name}});
   if (!workload || !PinsPodsByName(*workload)) return std::nullopt;

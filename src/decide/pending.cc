@@ -58,17 +58,17 @@ void SortPending(Residents& pods) {
   std::ranges::transform(ranked, pods.begin(), [](const auto& entry) { return entry.second; });
 }
 
-Residents AdmitPending(const State& state, fit::Overlay& overlay, std::span<const PodPtr> pods) {
+bool AwaitsRoom(const State& state, const Pod& pod) {
+  const bool seated = !pod.nominated_node.empty() && state.IndexOf(pod.nominated_node) != kNoNode;
+  return !seated && !pod.deleted && pod.scheduler_word != SchedulerWord::kGated &&
+         !pod.IsExpendable(state.policy().expendable_cutoff);
+}
+
+Residents AdmitPending(const State& state, fit::Overlay& overlay) {
   Residents admitted;
-  admitted.reserve(pods.size());
-  for (const PodPtr& pod : pods) {
-    const bool seated =
-        !pod->nominated_node.empty() && state.IndexOf(pod->nominated_node) != kNoNode;
-    if (seated || pod->deleted || pod->scheduler_word == SchedulerWord::kGated ||
-        pod->IsExpendable(state.policy().expendable_cutoff)) {
-      continue;
-    }
-    admitted.push_back(&overlay.Admit(pod));
+  admitted.reserve(state.pending().size());
+  for (const PodPtr& pod : state.pending()) {
+    if (AwaitsRoom(state, *pod)) admitted.push_back(&overlay.Admit(pod));
   }
   SortPending(admitted);
   return admitted;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "decide/evacuation.h"
@@ -11,9 +10,12 @@ namespace ebb::decide {
 /// too young lowers `review_at` to the end of its wait.
 std::optional<PendingOutcome> ExclusionOf(const State& state, const Pod& pod, Time& review_at);
 
-/// Brings in those of the pods that the scheduler will give room to, in the order in which to
-/// place them: by priority, then the largest first, with replicas side by side.
-Residents AdmitPending(const State& state, fit::Overlay& overlay, std::span<const PodPtr> pods);
+/// Whether the scheduler will give a pending pod room that it does not hold yet.
+bool AwaitsRoom(const State& state, const Pod& pod);
+/// Brings in the pods that await room, sorted.
+Residents AdmitPending(const State& state, fit::Overlay& overlay);
+/// The order in which to place them: by priority, then the largest first, with replicas side by
+/// side.
 void SortPending(Residents& pods);
 
 /// Fills `fits` and `refusals` of each pending pod, judged alone on the unchanged cluster.

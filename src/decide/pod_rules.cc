@@ -88,12 +88,9 @@ void PlacementRules(const Cluster& cluster, const Pod& pod, PodVerdict& verdict)
                                 .evidence = NoPlace{Freeze(std::move(refusals))}});
   }
   verdict.assumed |= fit::AssumedStorage(cluster, pod);
-  const auto reads_namespaces = [](const AffinityTerm& term) {
-    return term.namespace_selector && !term.namespace_selector->requirements.empty();
-  };
   if (!cluster.Lists(Kind::kNamespace) &&
-      (std::ranges::any_of(shape.affinity, reads_namespaces) ||
-       std::ranges::any_of(shape.anti_affinity, reads_namespaces))) {
+      (std::ranges::any_of(shape.affinity, &AffinityTerm::ReadsNamespaceLabels) ||
+       std::ranges::any_of(shape.anti_affinity, &AffinityTerm::ReadsNamespaceLabels))) {
     verdict.assumed.Add(Kind::kNamespace);
   }
 }

@@ -43,7 +43,7 @@ RemovalTrial::RemovalTrial(State& state, std::span<const NodeIndex> candidates)
 
 void RemovalTrial::SeatPending() {
   const fit::Cohort* hopeless = nullptr;
-  for (fit::Resident* pod : AdmitPending(state_, overlay_, state_.cluster().PendingPods())) {
+  for (fit::Resident* pod : AdmitPending(state_, overlay_)) {
     if (pod->cohort == hopeless && pod->pod->claims.empty()) continue;
     hopeless = Seat({pod}, 0) ? nullptr : pod->cohort;
   }

@@ -1,12 +1,15 @@
 #include "decide/scale_up.h"
 
 #include <algorithm>
-#include <iterator>
+#include <span>
+#include <tuple>
+#include <vector>
 
 #include "decide/growth.h"
 #include "decide/heal.h"
 #include "decide/pending.h"
 #include "decide/spare_capacity.h"
+#include "fit/prefetch.h"
 
 namespace ebb::decide {
 namespace {
@@ -38,76 +41,101 @@ void ExplainNoGroup(const State& state, Growth& growth, const fit::Resident& pod
   verdict.groups = Freeze(std::move(refusals));
 }
 
+/// A pending pod on the overlay.
+struct Applicant {
+  fit::Resident* resident;
+  PendingVerdict* verdict;
+
+  [[nodiscard]] bool may_buy() const { return verdict->outcome == PendingOutcome::kNoGroup; }
+};
+
+/// Says which new node the pod was given, and adds it to the scale-up that buys that node.
+void NoteNewNode(const State& state, const Growth& growth, const fit::Resident& pod,
+                 PendingVerdict& verdict, Plan& plan) {
+  const Growth::Origin& origin = growth.OriginOf(pod.node);
+  verdict.outcome = origin.bought ? PendingOutcome::kScaleUp : PendingOutcome::kUpcoming;
+  verdict.group = state.groups[origin.group].group->name;
+  if (!origin.bought) return;
+  std::ranges::find(plan.scale_ups, verdict.group, &ScaleUp::group)->pods.push_back(pod.pod);
+}
+
 /// Reads each pod's outcome off the place that it was given.
-void Conclude(const State& state, Growth& growth, const Residents& pods,
-              const HashMap<const Pod*, PendingVerdict*>& verdicts, Plan& plan) {
-  const fit::Resident* unhelped = nullptr;
-  for (const fit::Resident* pod : pods) {
-    PendingVerdict displaced{.outcome = PendingOutcome::kNoGroup};
-    PendingVerdict* const own = Lookup(verdicts, pod->pod.get());
-    PendingVerdict& verdict = own != nullptr ? *own : displaced;
-    if (pod->node == kNoNode) {
-      if (own == nullptr || verdict.outcome != PendingOutcome::kNoGroup) continue;
-      if (IsHalted(state)) {
-        verdict.outcome = PendingOutcome::kHalted;
-      } else if (unhelped != nullptr && AreTwins(*unhelped, *pod)) {
-        const PendingVerdict& twin = *verdicts.at(unhelped->pod.get());
-        std::tie(verdict.outcome, verdict.group, verdict.groups) =
-            std::tie(twin.outcome, twin.group, twin.groups);
-      } else {
-        ExplainNoGroup(state, growth, *(unhelped = pod), verdict);
-      }
-    } else if (pod->node < state.size()) {
+void Conclude(const State& state, Growth& growth, std::span<const Applicant> applicants,
+              Plan& plan) {
+  HashMap<const fit::Cohort*, const Applicant*> unhelped;
+  for (const Applicant& applicant : applicants) {
+    const fit::Resident& pod = *applicant.resident;
+    PendingVerdict& verdict = *applicant.verdict;
+    if (pod.node != kNoNode && pod.node < state.size()) {
       if (verdict.outcome != PendingOutcome::kIgnored) verdict.outcome = PendingOutcome::kFits;
-    } else if (verdict.outcome == PendingOutcome::kNoGroup) {
-      const Growth::Origin& origin = growth.OriginOf(pod->node);
-      verdict.outcome = origin.bought ? PendingOutcome::kScaleUp : PendingOutcome::kUpcoming;
-      verdict.group = state.groups[origin.group].group->name;
-      if (origin.bought) {
-        std::ranges::find(plan.scale_ups, verdict.group, &ScaleUp::group)->pods.push_back(pod->pod);
-      }
+    } else if (!applicant.may_buy()) {
+      continue;
+    } else if (pod.node != kNoNode) {
+      NoteNewNode(state, growth, pod, verdict, plan);
+    } else if (IsHalted(state)) {
+      verdict.outcome = PendingOutcome::kHalted;
+    } else if (const Applicant*& twin = unhelped[pod.cohort];
+               twin != nullptr && AreTwins(*twin->resident, pod)) {
+      std::tie(verdict.outcome, verdict.group, verdict.groups) =
+          std::tie(twin->verdict->outcome, twin->verdict->group, twin->verdict->groups);
+    } else {
+      twin = &applicant;
+      ExplainNoGroup(state, growth, pod, verdict);
     }
+  }
+  for (const fit::Resident* pod : growth.displaced()) {
+    PendingVerdict unlisted;
+    if (pod->node != kNoNode && pod->node >= state.size()) {
+      NoteNewNode(state, growth, *pod, unlisted, plan);
+    }
+  }
+}
+
+void ListPending(const State& state, Plan& plan) {
+  static const auto kNowhere = Freeze(std::vector<Symbol>());
+  constexpr std::size_t kAhead = 8;
+  const std::vector<PodPtr>& pods = state.pending();
+  plan.pending.reserve(pods.size());
+  for (std::size_t index = 0; index < pods.size(); ++index) {
+    if (index + kAhead < pods.size()) fit::PrefetchWhole(*pods[index + kAhead]);
+    const Pod& pod = *pods[index];
+    const auto outcome = ExclusionOf(state, pod, plan.review_at).value_or(PendingOutcome::kNoGroup);
+    plan.pending.push_back({pods[index], state.cluster().WorkloadOf(pod), outcome, kNowhere});
   }
 }
 
 }  // namespace
 
 void PlanScaleUp(State& state, Plan& plan) {
-  static const auto kNowhere = Freeze(std::vector<Symbol>());
-  const std::vector<PodPtr> pending = state.cluster().PendingPods();
-  HashMap<const Pod*, PendingVerdict*> verdicts;
-  verdicts.reserve(pending.size());
-  plan.pending.reserve(pending.size());
-  for (const PodPtr& pod : pending) {
-    const auto outcome =
-        ExclusionOf(state, *pod, plan.review_at).value_or(PendingOutcome::kNoGroup);
-    verdicts[pod.get()] = &plan.pending.emplace_back(
-        PendingVerdict{pod, state.cluster().WorkloadOf(*pod), outcome, kNowhere});
-  }
+  ListPending(state, plan);
   const auto is_short = [&](const GroupState& group) {
     return ShortOfMinimum(state, group) > 0 || ShortOfSpare(group) > 0;
   };
-  if (pending.empty() && state.counts.being_deleted == 0 && !HasHealWork(state, plan) &&
+  if (plan.pending.empty() && state.counts.being_deleted == 0 && !HasHealWork(state, plan) &&
       std::ranges::none_of(state.groups, is_short)) {
     return;
   }
 
   Growth growth(state, plan);
-  Residents all = AdmitPending(state, state.overlay(), pending);
   // Pods that may not buy a node are seated last, so that they cannot make another pod buy one.
   // A DaemonSet's pod has only its own node, and is sure to get it.
-  const auto may_buy = [&](const fit::Resident* pod) {
-    const PendingVerdict* verdict = Lookup(verdicts, pod->pod.get());
-    return verdict == nullptr || verdict->outcome == PendingOutcome::kNoGroup;
-  };
-  all.insert(all.end(), growth.displaced().begin(), growth.displaced().end());
+  std::vector<Applicant> applicants;
   Residents first;
   Residents last;
-  std::ranges::partition_copy(
-      all, std::back_inserter(first), std::back_inserter(last),
-      [&](const fit::Resident* pod) { return may_buy(pod) || !pod->pod->pinned_node.empty(); });
+  HashSet<const fit::Resident*> only_seated;
+  for (PendingVerdict& verdict : plan.pending) {
+    if (!AwaitsRoom(state, *verdict.pod)) continue;
+    const Applicant& applicant =
+        applicants.emplace_back(Applicant{&state.overlay().Admit(verdict.pod), &verdict});
+    const bool pinned = !verdict.pod->pinned_node.empty();
+    (applicant.may_buy() || pinned ? first : last).push_back(applicant.resident);
+    if (pinned && !applicant.may_buy()) only_seated.insert(applicant.resident);
+  }
+  SortPending(first);
+  SortPending(last);
+  first.insert(first.end(), growth.displaced().begin(), growth.displaced().end());
   growth.Seat(first);
-  std::erase_if(first, std::not_fn(may_buy));
+  std::erase_if(first, [&](const fit::Resident* pod) { return only_seated.contains(pod); });
   if (!IsHalted(state)) {
     for (std::size_t group = 0; group < state.named_groups().size(); ++group) {
       const std::int32_t to_minimum = ShortOfMinimum(state, state.groups[group]);
@@ -120,7 +148,7 @@ void PlanScaleUp(State& state, Plan& plan) {
   PlanHeals(state, growth, first, plan);
   Fill(state.overlay(), last, state.usable);
   plan.scale_ups = growth.ScaleUps();
-  Conclude(state, growth, all, verdicts, plan);
+  Conclude(state, growth, applicants, plan);
 }
 
 }  // namespace ebb::decide

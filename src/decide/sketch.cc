@@ -76,7 +76,7 @@ void SeatUnsettled(State& state) {
   }
   std::erase_if(displaced, [](const fit::Resident* it) { return it->pod->deleted.has_value(); });
   Fill(overlay, displaced, state.usable);
-  Residents pending = AdmitPending(state, overlay, state.cluster().PendingPods());
+  Residents pending = AdmitPending(state, overlay);
   Fill(overlay, pending, state.usable);
 }
 

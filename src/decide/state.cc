@@ -56,6 +56,9 @@ void State::Follow(const Situation& situation, bool every_cause) {
   seed_ = situation.seed;
   retiring.clear();
 
+  if (!revisions_ || revisions_->any != cluster_->revisions().any) {
+    pending_ = cluster_->PendingPods();
+  }
   FollowLayout();
   FollowGroups();
   FollowNodes();

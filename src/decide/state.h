@@ -128,6 +128,9 @@ class State {
   /// Built when first asked for. Only the thread of that number may use it.
   fit::Overlay& overlay(std::size_t thread = 0);
 
+  /// `Cluster::PendingPods`, sorted once for each state of the cluster.
+  [[nodiscard]] const std::vector<PodPtr>& pending() const { return pending_; }
+
   [[nodiscard]] NodeIndex size() const { return static_cast<NodeIndex>(nodes.size()); }
   [[nodiscard]] NodeIndex IndexOf(const Symbol& name) const;
   [[nodiscard]] const GroupState& GroupOf(NodeIndex node) const {
@@ -170,6 +173,7 @@ class State {
   Respites respites_;
   std::vector<Symbol> names_;
   std::vector<const Host*> hosts_;
+  std::vector<PodPtr> pending_;
   std::vector<std::unique_ptr<fit::Overlay>> overlays_;
 };
 

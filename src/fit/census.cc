@@ -110,8 +110,7 @@ Cohort& Census::AddCohort(const Pod& pod) {
   for (Tally* tally : unanchored_) Link(*tally, cohort);
   // Anti-affinity binds other pods too, so it cannot wait until this one moves.
   for (const AffinityTerm& term : cohort.shape->anti_affinity) {
-    repels_by_namespace_ |=
-        term.namespace_selector && !term.namespace_selector->requirements.empty();
+    repels_by_namespace_ |= term.ReadsNamespaceLabels();
     cohort.avoids.push_back(
         &TallyOf({{ClauseOf(term, cohort.ns)}, &nodes_.TopologyOf(term.topology_key)}, cohort));
   }

@@ -55,7 +55,20 @@ std::vector<PodPtr> Cluster::PendingPods() const {
   // Sorting the pods themselves would follow four pointers for each comparison.
   std::vector<std::pair<SortKey, const PodPtr*>> keyed;
   keyed.reserve(pending_.size());
-  for (const auto& [key, pod] : pending_) keyed.emplace_back(SortKeyOf(key), &pod);
+  // Names lie far apart in memory, so each is fetched some turns before it is read.
+  constexpr std::size_t kAhead = 16;
+  std::vector<const Symbol*> names;
+  names.reserve(pending_.size());
+  for (const auto& [key, pod] : pending_) {
+    __builtin_prefetch(&names.emplace_back(&key.name)->str());
+  }
+  for (const auto& [key, pod] : pending_) {
+    if (keyed.size() + kAhead < names.size()) {
+      __builtin_prefetch(names[keyed.size() + kAhead]->view().data());
+    }
+    __builtin_prefetch(pod.get());
+    keyed.emplace_back(SortKeyOf(key), &pod);
+  }
   std::ranges::sort(keyed, [](const auto& a, const auto& b) {
     return a.first != b.first ? a.first < b.first : (*a.second)->key < (*b.second)->key;
   });

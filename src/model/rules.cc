@@ -80,6 +80,8 @@ Rules RulesOf(const AutoscalerVersion& version) {
       .budgets_bind_safe_pods = !Since(version, 29),
       .models_eviction_api = false,
       .sound_destinations = false,
+      .minimum_counts_stayers = false,
+      .named_node_holds = false,
       .pending_pods_pause_scale_down = !Since(version, 24),
       .scale_up_pauses_scale_down = !Since(version, 34),
       .parallel_drain = Since(version, 28),

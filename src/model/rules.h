@@ -70,6 +70,10 @@ struct Rules {
   bool models_eviction_api = true;
   /// No pod is planned onto a node that is unready or being deleted, whatever it tolerates.
   bool sound_destinations = true;
+  /// A group's minimum is held against the nodes that stay, and not against the bare target.
+  bool minimum_counts_stayers = true;
+  /// A pod whose template names its node holds that node.
+  bool named_node_holds = true;
 
   bool pending_pods_pause_scale_down = false;
   bool scale_up_pauses_scale_down = false;

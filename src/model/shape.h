@@ -59,6 +59,9 @@ struct AffinityTerm {
   std::optional<Selector> namespace_selector;
   Symbol topology_key;
 
+  [[nodiscard]] bool ReadsNamespaceLabels() const {
+    return namespace_selector && !namespace_selector->requirements.empty();
+  }
   [[nodiscard]] auto Fields() const {
     return std::tie(selector, namespaces, namespace_selector, topology_key);
   }
