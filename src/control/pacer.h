@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 
 #include "control/context.h"
@@ -20,7 +19,9 @@ class Pacer {
 
  private:
   Context& context_;
-  std::optional<std::uint64_t> revision_;
+  std::optional<Revisions> seen_;
+  /// The last plan had no pod or node waiting for the next.
+  bool settled_ = false;
   Instant decided_at_ = kLongAgo;
   Duration took_{0};
   Instant review_at_ = kFarOff;

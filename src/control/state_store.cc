@@ -8,6 +8,8 @@ namespace {
 
 constexpr std::string_view kStateKey = "ebb-state";
 constexpr Duration kSaveGap = std::chrono::seconds(5);
+/// In a busy cluster some timer starts or ends in every sweep, and soft taints hold most of them.
+constexpr Duration kTimersSaveGap = std::chrono::seconds(30);
 constexpr Duration kHopelessSaveGap = std::chrono::minutes(1);
 constexpr int kSaveTries = 4;
 
@@ -71,9 +73,20 @@ void StateStore::Advance() {
     return;
   }
   const Duration gap = failures_ < kSaveTries ? kSaveGap : kHopelessSaveGap;
+  if (timers_wait_ && context_.schedule.Reached(timers_saved_at_ + kTimersSaveGap)) {
+    timers_wait_ = false;
+    touched_ = true;
+  }
   if (!touched_ || !context_.schedule.Reached(tried_at_ + gap)) return;
   touched_ = false;
-  if (fingerprint_ != FingerprintOf(context_.history, unconfirmed_)) Write();
+  const StateFingerprint now = FingerprintOf(context_.history, unconfirmed_);
+  if (fingerprint_ == now) return;
+  if (fingerprint_ && fingerprint_->rest == now.rest) {
+    timers_wait_ = !context_.schedule.Reached(timers_saved_at_ + kTimersSaveGap);
+    if (timers_wait_) return;
+    timers_saved_at_ = context_.schedule.now();
+  }
+  Write();
 }
 
 StateStore::Ticket StateStore::Flush() {

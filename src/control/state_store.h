@@ -41,13 +41,16 @@ class StateStore {
   Call<> write_;
   bool loaded_ = false;
   bool touched_ = false;
+  /// Only unneeded timers have changed, and their turn has not come.
+  bool timers_wait_ = false;
   int failures_ = 0;
   Instant tried_at_ = kLongAgo;
+  Instant timers_saved_at_ = kLongAgo;
   Ticket started_ = 0;
   Ticket written_ = 0;
   Ticket wanted_ = 0;
   /// Of what the ConfigMap holds, or will once the write in flight ends. Unset after a failure.
-  std::optional<std::uint64_t> fingerprint_;
+  std::optional<StateFingerprint> fingerprint_;
 };
 
 }  // namespace ebb::control

@@ -134,18 +134,18 @@ Result<StoredState> DecodeState(std::string_view text) {
   }
 }
 
-std::uint64_t FingerprintOf(const History& history, const Unconfirmed& unconfirmed) {
+StateFingerprint FingerprintOf(const History& history, const Unconfirmed& unconfirmed) {
   std::uint64_t hash =
       MixHash(HashOf(unconfirmed), HashText(Dump(EncodeHealHistory(history.heal))));
   for (const auto& [name, group] : history.groups) {
     hash = MixHash(hash, MixHash(name.hash(), GroupFingerprint(group)));
   }
-  hash = MixHash(hash, FingerprintOf(history.consolidation));
+  StateFingerprint fingerprint{.rest = MixHash(hash, FingerprintOf(history.consolidation))};
   // A sum, because the timers are in no order.
   for (const auto& [node, since] : history.unneeded_since) {
-    hash += MixHash(node.hash(), TimeHash(since));
+    fingerprint.timers += MixHash(node.hash(), TimeHash(since));
   }
-  return hash;
+  return fingerprint;
 }
 
 }  // namespace ebb::control

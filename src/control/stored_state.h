@@ -21,7 +21,14 @@ struct StoredState {
 
 std::string EncodeState(const History& history, const Unconfirmed& unconfirmed);
 Result<StoredState> DecodeState(std::string_view text);
+
 /// Changes when the state is worth writing again. Far cheaper than encoding it.
-std::uint64_t FingerprintOf(const History& history, const Unconfirmed& unconfirmed);
+struct StateFingerprint {
+  std::uint64_t timers = 0;
+  std::uint64_t rest = 0;
+
+  bool operator==(const StateFingerprint&) const = default;
+};
+StateFingerprint FingerprintOf(const History& history, const Unconfirmed& unconfirmed);
 
 }  // namespace ebb::control

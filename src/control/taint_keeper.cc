@@ -8,10 +8,20 @@
 #include "model/well_known.h"
 
 namespace ebb::control {
+namespace {
+
+constexpr int kScansOnProbation = 6;
+
+}  // namespace
 
 void TaintKeeper::Review() {
   has_plan_ = true;
   reviewed_revision_.reset();
+  const Instant now = context_.schedule.now();
+  std::erase_if(probation_, [&](const auto& entry) { return entry.second <= now; });
+  for (const Symbol& name : context_.history.passed_over) {
+    probation_[name] = now + context_.policy.scan_interval * kScansOnProbation;
+  }
 }
 
 void TaintKeeper::Advance() {
@@ -45,10 +55,15 @@ void TaintKeeper::Survey() {
   for (const Symbol& name : names) {
     const NodePtr node = context_.cluster().FindNode(name);
     if (!node || work_.contains(name) || handled_.contains(name)) continue;
-    if (const std::optional<Chore> chore = ChoreFor(*node)) {
+    const std::optional<Chore> chore = ChoreFor(*node);
+    if (const auto found = probation_.find(name); chore == Chore::kMark &&
+                                                  found != probation_.end() &&
+                                                  context_.schedule.now() < found->second) {
+      resurvey_at_ = std::min(resurvey_at_, found->second);
+    } else if (chore) {
       chores.emplace_back(*chore, node);
     } else if (HasHardMark(*node) && !node->annotations.Has(kRemovalAnnotation)) {
-      resurvey_at_ = refill_at_;
+      resurvey_at_ = std::min(resurvey_at_, refill_at_);
     }
   }
   std::ranges::stable_sort(chores, {}, &std::pair<Chore, NodePtr>::first);
@@ -56,7 +71,7 @@ void TaintKeeper::Survey() {
     if (chore == Chore::kLiftLeftover || allowance_-- > 0) {
       Begin(node, chore);
     } else {
-      resurvey_at_ = refill_at_;
+      resurvey_at_ = std::min(resurvey_at_, refill_at_);
     }
   }
   context_.schedule.Reached(resurvey_at_);

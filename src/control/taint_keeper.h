@@ -38,6 +38,9 @@ class TaintKeeper {
   std::map<Symbol, Work> work_;
   /// The mirror's version of each node that was dealt with, since it may not show that yet.
   std::map<Symbol, std::string> handled_;
+  /// Until when a node that lately had to make room for others gets no soft taint. Which of the
+  /// last few nodes can go changes from sweep to sweep, and each change would cost two writes.
+  HashMap<Symbol, Instant> probation_;
   bool has_plan_ = false;
   std::optional<std::uint64_t> reviewed_revision_;
   /// Soft taints change at a bounded rate: so many per scan interval.

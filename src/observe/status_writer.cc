@@ -1,10 +1,27 @@
 #include "observe/status_writer.h"
 
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
 
+#include "model/text.h"
+
 namespace ebb::observe {
+namespace {
+
+/// In a busy cluster the number of candidates wobbles all the time.
+constexpr int kScansPerRecount = 3;
+
+std::string WithoutCandidateCounts(std::string_view status) {
+  std::string rest;
+  for (const std::string_view line : Split(status, '\n')) {
+    if (!Trim(line).starts_with("candidates: ")) (rest += line) += '\n';
+  }
+  return rest;
+}
+
+}  // namespace
 
 StatusWriter::StatusWriter(const ObjectKey& key, ports::ClusterApi& api, const ports::Clock& clock,
                            Log& log)
@@ -16,11 +33,17 @@ StatusWriter::StatusWriter(const ObjectKey& key, ports::ClusterApi& api, const p
 void StatusWriter::Flush(const Outlook& outlook, Allowance& allowance) {
   if (writing_ || (!outlook.plan && outlook.troubles.empty())) return;
   const Duration elapsed = clock_.Elapsed();
+  const Duration scan = outlook.policy->scan_interval;
   // Heartbeats come a scan interval apart, give or take, and one that is early must not be missed.
-  if (written_ && elapsed - *written_ < outlook.policy->scan_interval * 9 / 10) return;
+  if (written_ && elapsed - *written_ < scan * 9 / 10) return;
   const Time now = clock_.Now();
   std::string content = text_.Render(outlook, now, Time{});
   if (written_ && content == content_ && elapsed - *written_ < kRefresh) return;
+  if (written_ && content != content_ &&
+      elapsed - *written_ < std::min(kRefresh, scan * kScansPerRecount - scan / 10) &&
+      WithoutCandidateCounts(content) == WithoutCandidateCounts(content_)) {
+    return;
+  }
 
   content_ = std::move(content);
   written_ = elapsed;

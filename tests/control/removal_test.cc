@@ -94,6 +94,46 @@ TEST(Removal, LiftsTheSoftTaintWhenTheNodeIsNeededAgain) {
   EXPECT_FALSE(HasSoftMark(*rig.NodeNamed("w1")));
 }
 
+TEST(Removal, ANodeThatLatelyMadeRoomForAnotherGetsItsSoftTaintOnlyAfterSixScans) {
+  Rig rig;
+  rig.policy.scale_down.unneeded_time = 10min;
+  rig.Start(ClusterBuilder()
+                .AddNode({.name = "w1"})
+                .AddNode({.name = "w2"})
+                .AddPod({.name = "a-0", .node = "w1"})
+                .AddPod({.name = "b-0", .node = "w2", .cpu = 200}));
+  ASSERT_TRUE(rig.Await<ports::CandidateMarked>());
+  ASSERT_TRUE(HasSoftMark(*rig.NodeNamed("w1")));
+  rig.EditPod("a-0", Protect);
+  rig->RunFor(30s);
+  ASSERT_THAT(rig.last_plan.unneeded, SizeIs(1));
+  EXPECT_EQ(rig.last_plan.unneeded[0].node, "w2");
+  EXPECT_FALSE(HasSoftMark(*rig.NodeNamed("w2")));
+  rig->RunFor(35s);
+  EXPECT_TRUE(HasSoftMark(*rig.NodeNamed("w2")));
+}
+
+TEST(Removal, TimersThatKeepChangingAreStoredTwiceAMinuteAndTheLastIsNotLost) {
+  Rig rig;
+  rig.policy.scale_down.unneeded_time = 10min;
+  rig.Start(OneLightNode());
+  rig->RunFor(3min);
+  const auto stored = [&] {
+    return rig->cluster().config_maps().begin()->second->data.at("ebb-state");
+  };
+  std::set<std::string> versions;
+  for (int turn = 0; turn < 11; ++turn) {
+    rig.EditPod("web-0", Protect);
+    rig->RunFor(2s);
+    if (turn < 10) rig.EditPod("web-0", [](Pod& pod) { pod.annotations = {}; });
+    rig->RunFor(4s);
+    versions.insert(stored());
+  }
+  EXPECT_LE(versions.size(), 4);
+  rig->RunFor(31s);
+  EXPECT_THAT(stored(), testing::Not(testing::HasSubstr("unneededSince")));
+}
+
 TEST(Removal, ChangesOnlySoManySoftTaintsPerScan) {
   Rig rig;
   rig.policy.drain.max_bulk_soft_taints = 2;

@@ -46,6 +46,18 @@ TEST(Status, IsWrittenOncePerScanIntervalAtMostAndCatchesUp) {
   EXPECT_EQ(LastStatus(watched).cluster.counts.ready, 3);
 }
 
+TEST(Status, ANewCountOfCandidatesAloneWaitsThreeScans) {
+  Watched watched;
+  test::ClusterBuilder cluster = TwoNodes().AddNode({.name = "third"});
+  watched.Decide(cluster.Build());
+  ASSERT_EQ(LastStatus(watched).groups.at(0).candidates, 2);
+  watched.Decide(cluster.AddPod({.name = "bare", .node = "third", .kind = ""}).Build());
+  watched.Wait(20s);
+  EXPECT_THAT(watched.api.statuses, SizeIs(1));
+  watched.Wait(10s);
+  EXPECT_EQ(LastStatus(watched).groups.at(0).candidates, 1);
+}
+
 TEST(Status, UnchangedIsRefreshedEachMinuteAndKeepsItsTransitionTimes) {
   Watched watched;
   watched.Decide(TwoNodes().Build());
