@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "report/consolidation_report.h"
 #include "report/digest.h"
 #include "report/group_sentences.h"
 #include "report/heal_report.h"
@@ -126,6 +127,7 @@ class ExplanationPage {
   [[nodiscard]] Html Notes() const {
     std::size_t left_out = 0;
     Html html = Section(narrator_.DepartureHeading(), ListItems(narrator_.Departures()));
+    html += Section("Consolidation", ListItems(ConsolidationLines(explanation_, kNamesOnPage)));
     html += Section("Unhealthy nodes", ListItems(narrator_.Ailments(), "warning"));
     html += Section("Healing", ListItems(HealLines(explanation_)));
     std::vector<Passage> passages = narrator_.Perils(kPassagesOnPage, left_out);

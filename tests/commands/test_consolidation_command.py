@@ -55,7 +55,13 @@ def words(ebb: Program, *args: str | Path) -> str:
 
 def test_nothing_is_said_unless_asked_for(ebb, explain):
     assert "consolidation" not in ebb.json(*explain)
-    assert "Consolidation" not in words(ebb, *explain)
+    for form in ("text", "html"):
+        assert "Consolidation" not in words(ebb, *explain, "-o", form)
+
+
+def test_the_page_shows_it_too(ebb, explain):
+    page = words(ebb, *explain, REPLACE, "--price=a=0.1", "--price=b=0.2", "-o", "html")
+    assert "<h2>Consolidation</h2>" in page and "Replace b with 1 node of a" in page
 
 
 def test_a_replacement_is_shown_with_its_saving(ebb, explain):

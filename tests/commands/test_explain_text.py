@@ -49,7 +49,16 @@ def test_nodes_without_pods_pass_no_check(ebb, save):
     dump = save([ready_node("a")])
     done = ebb("explain", "a", "-f", dump, "--check")
     assert done.returncode == 2 and "--check needs pods" in done.stderr
-    assert "Pod" in ebb.json("explain", "-f", dump)["nodes"][0]["assumed"]
+
+
+def test_nodes_without_pods_are_not_removable_in_json_either(ebb, save):
+    dump = save([ready_node("a")])
+    answer = ebb.json("explain", "-f", dump)
+    (only,) = answer["nodes"]
+    assert (only["removable"], only["reason"], only["fate"]) == (False, "PodsUnknown", "unknown")
+    assert "Pod" in only["assumed"]
+    assert (answer["summary"]["goes"], answer["groups"][0]["floor"]) == (0, 1)
+    assert ebb.json("explain", "-f", dump, "--complete")["nodes"][0]["removable"]
 
 
 def test_other_commands_refuse_nodes_without_pods(ebb, save):
