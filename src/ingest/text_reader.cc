@@ -96,7 +96,7 @@ class TextReader {
       input_.Skip(line.size() + ends, ends);
     } else if (content.starts_with('#') || IsBareMarker(line)) {
       after_marker_ |= line.starts_with("---");
-      input_.SkipLine();
+      return SkipLine(ahead);
     } else {
       return ReadContent(ahead, std::exchange(after_marker_, false));
     }
@@ -126,7 +126,7 @@ class TextReader {
     if (yaml && (IsDocumentMarker(ahead) || !EndsYaml(ahead)) && !IsProseAboveFence(ahead)) {
       return ReadYaml();
     }
-    return SkipRemark(FirstLine(ahead));
+    return SkipRemark(ahead);
   }
 
   Result<> ReadYaml() {
@@ -172,7 +172,19 @@ class TextReader {
                               what));
   }
 
-  Result<> SkipRemark(std::string_view line) {
+  /// Where no line feed ends the lines, the first would take the whole file with it.
+  Result<> SkipLine(std::string_view ahead) {
+    if (!Contains(ahead, "\n") && Contains(Trim(ahead), "\r")) {
+      return Fail(AtLine(input_.line(),
+                         "the lines end with a carriage return alone; convert them with "
+                         "tr '\\r' '\\n'"));
+    }
+    input_.SkipLine();
+    return {};
+  }
+
+  Result<> SkipRemark(std::string_view ahead) {
+    const std::string_view line = FirstLine(ahead);
     if (Contains(line, std::string_view("\0", 1))) {
       return Fail(AtLine(input_.line(), "this is binary data, not JSON or YAML"));
     }
@@ -185,8 +197,7 @@ class TextReader {
     } else if (line.starts_with("\x1b[") && !instead_of_data_) {
       instead_of_data_ = AtLine(input_.line(), "the text has a terminal's colour codes");
     }
-    input_.SkipLine();
-    return {};
+    return SkipLine(ahead);
   }
 
   Window& input_;

@@ -100,6 +100,14 @@ def test_sarif_names_its_rule_and_place(ebb, tmp_path):
     }
 
 
+def test_a_comment_never_swallows_lines_that_end_with_a_carriage_return(ebb, tmp_path):
+    path = tmp_path / "web.yaml"
+    path.write_bytes(f"# The shop\n{WEB}".replace("\n", "\r").encode())
+    done = ebb("lint", path)
+    assert done.returncode == 2
+    assert "web.yaml" in done.stderr and "carriage return alone" in done.stderr
+
+
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_write_changes_no_other_byte_and_only_once(ebb, tmp_path, newline):
     path = tmp_path / "web.yaml"
