@@ -154,9 +154,10 @@ def test_bad_usage_and_an_empty_pipe_are_errors(ebb, args, stdin):
     assert (done.returncode, done.stdout) == (2, "")
 
 
-@pytest.mark.parametrize(
-    "story", sorted(SHARED.glob("cases/stories/*/expected.json")), ids=lambda p: p.parent.name
-)
+STORIES = sorted(SHARED.glob("cases/stories/*/expected.json"))
+
+
+@pytest.mark.parametrize("story", STORIES, ids=[path.parent.name for path in STORIES])
 def test_finds_the_recorded_cause_of_every_blocking_pod_of_a_story(ebb, story):
     found = findings(ebb, story.with_name("cluster.json"), "--autoscaler-version=1.31.5")
     reasons = {"ProtectedOnlyBySidecar": "LocalStorageRequested"}

@@ -87,9 +87,10 @@ def test_memory_does_not_grow_with_the_log(ebb, as_json):
     assert peak_kib(ebb, opening, piece, 800) < peak_kib(ebb, opening, piece, 200) + 8_000
 
 
-@pytest.mark.parametrize(
-    "story", sorted(STORIES.glob("*/autoscaler.log")), ids=lambda p: p.parent.name
-)
+LOGS = sorted(STORIES.glob("*/autoscaler.log"))
+
+
+@pytest.mark.parametrize("story", LOGS, ids=[path.parent.name for path in LOGS])
 def test_gives_the_recorded_reason_for_every_node_that_a_storys_log_judges(ebb, story):
     expected = json.loads(story.with_name("expected.json").read_text())
     summary = ebb.json("logs", story, "--now", expected["now"])
