@@ -114,15 +114,16 @@ bool IsSnapshot(const Field& document) {
 }
 
 Result<> CheckSnapshotVersion(const Field& document) {
+  if (!IsSnapshot(document) || !document["version"]) return {};
   std::int64_t version = 0;
-  if (!IsSnapshot(document) || !document["version"] ||
-      (document["version"].element().get(version) == simdjson::SUCCESS &&
-       version <= kSnapshotVersion)) {
-    return {};
+  if (document["version"].element().get(version) != simdjson::SUCCESS) {
+    return BadInput(fmt::format("this snapshot's version is {}, but must be a whole number",
+                                Excerpt(simdjson::minify(document["version"].element()))));
   }
+  if (version <= kSnapshotVersion) return {};
   return BadInput(fmt::format(
-      "this snapshot has format version {}, and this ebb reads up to {}; use a newer ebb",
-      Excerpt(simdjson::minify(document["version"].element())), kSnapshotVersion));
+      "this snapshot has format version {}, and this ebb reads up to {}; use a newer ebb", version,
+      kSnapshotVersion));
 }
 
 Result<SnapshotHeader> DecodeSnapshotHeader(Decoder& decoder, const Field& document) {

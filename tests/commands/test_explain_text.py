@@ -45,6 +45,13 @@ def test_nodes_without_pods_get_no_verdict_in_words(ebb, save):
         assert "can go" not in text.lower() and "kubectl get nodes,pods," in text
 
 
+def test_a_garbled_ready_condition_is_not_passed_over_in_silence(ebb, save):
+    dump = [ready_node("a"), ready_node("b"), running_pod("web", "a")]
+    dump[1]["status"]["conditions"][0]["type"] = "Raedy"
+    warnings = ebb.json("explain", "-f", save(dump))["warnings"]
+    assert "taken as not ready, for want of a Ready condition: b" in warnings
+
+
 def test_nodes_without_pods_pass_no_check(ebb, save):
     dump = save([ready_node("a")])
     done = ebb("explain", "a", "-f", dump, "--check")

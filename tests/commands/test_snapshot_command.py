@@ -110,6 +110,7 @@ def test_version_1_stays_readable(ebb):
     "change, message",
     [
         (lambda text: text.replace('"version":1', '"version":2'), "use a newer ebb"),
+        (lambda text: text.replace('"version":1', '"version":"1"'), "must be a whole number"),
         (lambda text: text[: text.rindex(",\n")], "cut"),
     ],
 )
