@@ -41,10 +41,19 @@ bool MustLeaveFirst(const Context& context, const Pod& pod) {
          });
 }
 
+/// A sick node cannot be left alone as an unneeded one can, and a try with the same time as the one
+/// that failed would fail again.
+Duration PatienceFor(const Context& context, const Pod& pod) {
+  constexpr int kLongerOnRetry = 4;
+  const bool retries = Lookup(context.history.removals, pod.node).purpose == Purpose::kHeal &&
+                       context.history.heal.failed_drains.contains(pod.node);
+  return context.policy.disruption.surge_timeout * (retries ? kLongerOnRetry : 1);
+}
+
 }  // namespace
 
 Surges::Surge& Surges::Open(Context& context, const PodPtr& pod) {
-  const Instant deadline = context.schedule.now() + context.policy.disruption.surge_timeout;
+  const Instant deadline = context.schedule.now() + PatienceFor(context, *pod);
   Surge& surge = surges_.try_emplace(pod->uid, Surge{pod, deadline}).first->second;
   surge.pod = pod;
   return surge;

@@ -47,6 +47,19 @@ ClusterBuilder LoadedWorkers(int count, std::int64_t cpu, std::int32_t min, std:
   return cluster;
 }
 
+TEST(Heal, WaitsLongerForASuccessorOnceItsSurgeHasTimedOut) {
+  HealRig rig;
+  rig.policy.disruption.surge = true;
+  rig.policy.disruption.surge_timeout = 30s;
+  rig.Start(WithHome()
+                .AddNode({.name = "w1"})
+                .AddPod({.name = "web-0", .node = "w1", .annotations = {{sim::kStartTime, "1m"}}}));
+  rig.Sicken("w1");
+  ASSERT_TRUE(rig.AwaitGone("w1", 20min));
+  EXPECT_THAT(rig.Heard<ports::RemovalAborted>(), SizeIs(1));
+  EXPECT_THAT(rig.Evicted(), ElementsAre("web-0"));
+}
+
 TEST(Heal, EvictsNothingBeforeTheReplacementIsReady) {
   for (const std::int64_t cpu : {100, 3000}) {
     HealRig rig;
