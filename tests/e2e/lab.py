@@ -146,9 +146,20 @@ class Lab:
         return done.stdout
 
     def apply(self, *objects: Json) -> None:
-        """Creates or updates objects of any kind, a Node with its status."""
+        """Creates or updates objects of any kind, a Node with its status.
+
+        Returns once each Node has started, so that no test races its kubelet.
+        """
         listing = {"apiVersion": "v1", "kind": "List", "items": objects}
         self.kubectl("apply", "-f", "-", "--validate=false", stdin=json.dumps(listing))
+        for name in [each["metadata"]["name"] for each in objects if each["kind"] == "Node"]:
+            wait_for(f"node {name} to start", lambda: self._has_started(name))
+
+    def _has_started(self, name: str) -> bool:
+        node = self.api.get(f"/api/v1/nodes/{name}")
+        taints = [taint["key"] for taint in node["spec"].get("taints", [])]
+        ready = condition_status(node, "Ready") == "True"
+        return ready and "node.kubernetes.io/not-ready" not in taints
 
     def nodes(self, selector: str = "") -> list[Json]:
         return self.api.items(f"/api/v1/nodes?labelSelector={quote(selector)}")
