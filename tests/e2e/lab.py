@@ -206,6 +206,9 @@ class Lab:
         else:
             (self._dead / node).unlink(missing_ok=True)
 
+    def dead_nodes(self) -> list[str]:
+        return os.listdir(self._dead)
+
     def set_condition(
         self, node: str, kind: str, status: str, reason: str = "", message: str = ""
     ) -> None:

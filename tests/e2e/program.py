@@ -9,7 +9,8 @@ import os
 import re
 import signal
 import subprocess
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from lab_api import HOST, Json, LabError, free_ports, wait_for
@@ -69,6 +70,16 @@ class Running:
         """The value of a series, spelt as `/metrics` spells it."""
         lines = self.get("/metrics")[1].splitlines()
         return next((float(x.split()[-1]) for x in lines if x.startswith(f"{series} ")), None)
+
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """Suspends it, so that it sees several changes as one."""
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+            time.sleep(1)  # For the watch events to reach its sockets.
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def stop(self) -> int:
         """Sends SIGTERM and returns the exit status."""

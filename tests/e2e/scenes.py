@@ -29,9 +29,22 @@ def is_marked(found: Json) -> bool:
     )
 
 
+def await_budget(lab: Lab, app: str, allowing: int) -> None:
+    """A budget's status lags behind its pods. It is up to date once it counts them all."""
+    path = f"/apis/policy/v1/namespaces/default/poddisruptionbudgets/{app}"
+
+    def counted() -> bool:
+        status = lab.api.get(path)["status"]
+        wanted = (len(lab.running(app)), allowing)
+        return (status["currentHealthy"], status["disruptionsAllowed"]) == wanted
+
+    wait_for(f"the status of budget {app}", counted)
+
+
 def start_web_on_one_worker(lab: Lab) -> None:
     """Three replicas under a budget on `light`, and room for them on `home`."""
     lab.apply(*kwok_config(kwok_group("workers")), node("light", "workers"))
     lab.apply(deployment("web", 3), budget("web", minAvailable=2))
     wait_for("web to run", lambda: len(lab.running("web")) == 3)
+    await_budget(lab, "web", allowing=1)
     lab.apply(node("home", cpu="2"))

@@ -97,7 +97,6 @@ def test_the_installed_chart_shrinks_to_the_last_node_that_it_can_run_on(lab, eb
     linux = {"labels": {"kubernetes.io/os": "linux"}}
     lab.apply(*kwok_config(kwok_group("workers", **linux)), node("not-for-ebb"))
     lab.apply(*(node(name, "workers", **linux) for name in "abc"))
-    wait_for("the nodes", lambda: not any(n["spec"].get("taints") for n in lab.nodes()))
     lab.apply(*rendered(provider="kwok"))
 
     def replicas():

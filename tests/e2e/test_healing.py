@@ -1,5 +1,6 @@
 """Healing by `ebb run`, `ebb draino` and `ebb drain`."""
 
+import contextlib
 import json
 import signal
 import subprocess
@@ -22,7 +23,7 @@ from objects import (
     pod,
     rule,
 )
-from scenes import is_marked, workers
+from scenes import await_budget, is_marked, workers
 from shipped import shipped_kubeconfig
 from ward import (
     HEAL_QUICKLY,
@@ -76,9 +77,20 @@ def start_on(lab, host, *objects):
 
 def make_room_for_web(lab):
     lab.apply(node("w1"))
-    wait_for("w1", lambda: not node_named(lab, "w1")["spec"].get("taints"))
-    path = "/apis/policy/v1/namespaces/default/poddisruptionbudgets/web"
-    wait_for("the budget", lambda: lab.api.get(path)["status"]["disruptionsAllowed"] == 1)
+    await_budget(lab, "web", allowing=1)
+
+
+@contextlib.contextmanager
+def waiting_drain(lab, ebb, *flags):
+    """`ebb drain w0`, once it waits for a budget that stays spent until w1's kubelet is back."""
+    lab.set_dead("w1")
+    argv = [ebb.path, "drain", "w0", f"--kubeconfig={lab.kubeconfig}", "--yes", *flags]
+    with subprocess.Popen(argv, env={}, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert any("Waiting for a disruption budget" in line for line in process.stderr)
+            yield process
+        finally:
+            process.kill()
 
 
 def start_draino(ebb, kubeconfig, *arguments, env=None):
@@ -153,13 +165,14 @@ def test_a_dead_nodes_pods_run_again_elsewhere(lab, ebb):
     database = {**deployment("db", **brief), "kind": "StatefulSet"}
     lab.apply(*kwok_config(kwok_group("workers")))
     start_on(lab, node("dead", "workers"), deployment("web", **brief), database)
+    (stateful,) = lab.running("db")
     lab.set_dead("dead")
     lab.apply(node("small", cpu="100m"))
     running = ebb.run(healer(lab), *HEAL, "--heal-condition=Ready=Unknown")
 
     wait_for("web elsewhere", lambda: hosts_of(lab, "web") not in ([], ["dead"]), 120)
-    (stateful,) = lab.pods("app=db")
-    assert stateful["spec"]["nodeName"] == "dead" or not node_named(lab, "dead")
+    kept = [found["metadata"]["uid"] for found in lab.pods("app=db")]
+    assert kept == [stateful["metadata"]["uid"]] or not node_named(lab, "dead")
     running.wait_for_log("dead has no machine any more.*default/db-0", 120)
     wait_for("db beside web", lambda: hosts_of(lab, "db") == hosts_of(lab, "web") == workers(lab))
 
@@ -168,8 +181,9 @@ def test_with_the_condition_on_every_worker_the_breaker_holds_and_names_its_limi
     kwok_workers(lab, 4)
     running = ebb.run(healer(lab), *HEAL)
     running.wait_for_log("Node w0 can go")
-    for name in workers(lab):
-        lab.set_condition(name, DEADLOCK, "True")
+    with running.paused():  # Or it would rightly cordon the first node that falls sick.
+        for name in workers(lab):
+            lab.set_condition(name, DEADLOCK, "True")
     line = running.wait_for_log("4 of 4 nodes look sick")
     assert "--heal-breaker-count=1 and --heal-breaker-share=1/3" in line
 
@@ -201,8 +215,6 @@ def test_with_every_worker_dead_a_rescue_brings_pods_back_and_deletes_no_node(la
     wait_for("two pods to come back", lambda: len(lab.running("web")) == 2, 120)
     assert workers(lab) == sorted(dead + hosts_of(lab, "web"))
     assert "is not drained" not in running.log()
-    for name in dead:
-        lab.set_dead(name, False)
 
 
 @pytest.mark.parametrize("command", ["run", "draino"])
@@ -212,7 +224,6 @@ def test_of_two_replicas_one_drains_each_node_once_although_the_leader_is_killed
     # No kubelet answers on the other nodes, so the budget stays spent until the test says so.
     others = [f"w{index}" for index in range(1, 6)]
     lab.apply(*(node(name, "workers") for name in others))
-    wait_for("the nodes", lambda: all(not found["spec"].get("taints") for found in lab.nodes()))
     times = {"lease-duration": "4s", "renew-deadline": "3s", "retry-period": "500ms"}
 
     def start():
@@ -227,10 +238,10 @@ def test_of_two_replicas_one_drains_each_node_once_although_the_leader_is_killed
     leader.wait_for_log("Leading")
     standby = start()
     standby.wait_for_log("Standing by")
-    for name in ("w0", "w1"):
-        lab.set_condition(name, DEADLOCK, "True")
     for name in others[1:]:
         lab.set_dead(name)
+    for name in ("w0", "w1"):
+        lab.set_condition(name, DEADLOCK, "True")
     leader.wait_for_log("Heal: node w0 waits for a disruption budget")
     component = "ebb" if command == "run" else "draino"
     wait_for("its event", lambda: "DrainStarting" in reasons_on(lab, "w0", component))
@@ -344,9 +355,11 @@ def test_drain_shows_where_pods_go_asks_and_keeps_to_budgets(lab, ebb):
     assert unasked.stdout.count(" w1\n") == 3
     assert cordoned(lab) == []
 
-    done = ebb(*drain, "--evict=unreplicated", "--yes")
-    assert done.returncode == 0, done.stderr
-    assert "Waiting for a disruption budget" in done.stderr and "(4 of 4)" in done.stderr
+    with waiting_drain(lab, ebb, "--evict=unreplicated") as process:
+        wait_for("one eviction", lambda: hosts_of(lab, "web") == ["w0"] * 2)
+        lab.set_dead("w1", False)
+        progress = process.stderr.read()
+        assert process.wait(60) == 0 and "(4 of 4)" in progress, progress
     assert cordoned(lab) == ["w0"]
     wait_for("web to run", lambda: hosts_of(lab, "web") == ["w1"] * 3)
 
@@ -356,7 +369,6 @@ def test_a_drain_that_fails_lifts_its_own_cordon(lab, ebb):
     make_room_for_web(lab)
     lab.set_dead("w1")
     done = ebb("drain", "w0", f"--kubeconfig={lab.kubeconfig}", "-y", "--max-pod-eviction-time=3s")
-    lab.set_dead("w1", False)
     assert done.returncode == 3 and "w0 is not drained" in done.stderr
     assert cordoned(lab) == [] and "w0" in hosts_of(lab, "web")
 
@@ -364,11 +376,7 @@ def test_a_drain_that_fails_lifts_its_own_cordon(lab, ebb):
 def test_a_drain_that_is_interrupted_lifts_its_own_cordon(lab, ebb):
     start_on(lab, node("w0"), deployment("web", 2), budget("web", maxUnavailable=1))
     make_room_for_web(lab)
-    lab.set_dead("w1")
-    argv = [ebb.path, "drain", "w0", f"--kubeconfig={lab.kubeconfig}", "--yes"]
-    with subprocess.Popen(argv, env={}, stderr=subprocess.PIPE, text=True) as process:
-        assert any("Waiting for a disruption budget" in line for line in process.stderr)
+    with waiting_drain(lab, ebb) as process:
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 3
-    lab.set_dead("w1", False)
     assert cordoned(lab) == []

@@ -11,7 +11,7 @@ from conftest import require
 from lab_api import find_binary, wait_for
 from machine_controller import MachineController
 from objects import budget, deployment, kwok_config, kwok_group, node
-from scenes import workers
+from scenes import await_budget, workers
 from shipped import DEPLOY, shipped_kubeconfig
 
 ROOT = DEPLOY.parent
@@ -89,6 +89,7 @@ def test_a_held_node_is_explained_saved_fixed_and_drained(lab, ebb, tmp_path):
     wait_for("both to run", lambda: lab.running("web") and lab.running("dns"))
     lab.apply(node("worker-2", labels=pool), deployment("big", cpu="3", nodeName="worker-2"))
     wait_for("the other node to be busy", lambda: lab.running("big"))
+    await_budget(lab, "web", allowing=1)
 
     cause = "kube-system/dns holds worker-1"
     assert run("causes.md", "kubectl ebb explain").count(cause) == 2

@@ -11,6 +11,7 @@ import pytest
 
 from lab_api import find_binary, wait_for
 from objects import budget, deployment, node
+from scenes import await_budget
 
 MANUAL = Path(__file__).resolve().parents[2] / "docs" / "inputs.md"
 
@@ -21,8 +22,7 @@ def cluster(shared_lab):
     shared_lab.apply(deployment("web"), budget("web", minAvailable=1))
     wait_for("the pods to run", lambda: shared_lab.running("dns") and shared_lab.running("web"))
     shared_lab.apply(node("worker-2", "base"))
-    path = "/apis/policy/v1/namespaces/default/poddisruptionbudgets/web"
-    wait_for("the budget", lambda: shared_lab.api.get(path)["status"]["currentHealthy"] == 1)
+    await_budget(shared_lab, "web", allowing=0)
     return shared_lab
 
 
