@@ -1,9 +1,6 @@
 #pragma once
 
-#include <map>
-#include <string>
-
-#include "control/node_change.h"
+#include "control/node_chores.h"
 
 namespace ebb::control {
 
@@ -11,23 +8,17 @@ namespace ebb::control {
 /// taints that it sees, so nothing else is kept.
 class Closures {
  public:
-  explicit Closures(Context& context) : context_(context) {}
+  explicit Closures(Context& context) : context_(context), chores_(context) {}
 
   void Start(const Plan& plan);
   void Advance();
 
  private:
-  struct Work {
-    bool closes = true;
-    NodeChange change;
-  };
-
   void Begin(const NodePtr& node, bool closes);
 
   Context& context_;
-  std::map<Symbol, Work> work_;
-  /// The mirror's version of each node that was dealt with, since it may not show that yet.
-  std::map<Symbol, std::string> handled_;
+  /// True where the taint is being set.
+  NodeChores<bool> chores_;
 };
 
 }  // namespace ebb::control

@@ -28,11 +28,8 @@ void TaintKeeper::Advance() {
   if (!has_plan_) return;
   const bool changed = reviewed_revision_ != context_.mirror.marks_revision();
   if (context_.mirror.usable() && (changed || context_.schedule.Reached(resurvey_at_))) Survey();
-  for (auto work = work_.begin(); work != work_.end();) {
-    const auto node = work->second.change.Advance(context_);
-    if (node && *node) TellOutcome(work->second.chore, **node);
-    if (node) resurvey_at_ = context_.schedule.In(Duration(0));
-    work = node ? work_.erase(work) : std::next(work);
+  if (chores_.Advance([&](Chore chore, const NodePtr& node) { TellOutcome(chore, node); })) {
+    resurvey_at_ = context_.schedule.In(Duration(0));
   }
 }
 
@@ -45,21 +42,17 @@ void TaintKeeper::Survey() {
     if (allowance_ <= 0) allowance_ = DrainPolicy{}.max_bulk_soft_taints;
     refill_at_ = context_.schedule.now() + context_.policy.scan_interval;
   }
-  std::erase_if(handled_, [&](const auto& entry) {
-    const NodePtr node = context_.cluster().FindNode(entry.first);
-    return !node || node->resource_version != entry.second;
-  });
+  chores_.CatchUp();
   std::set<Symbol> names = context_.mirror.marked();
   for (const auto& [name, since] : context_.history.unneeded_since) names.insert(name);
   std::vector<std::pair<Chore, NodePtr>> chores;
   for (const Symbol& name : names) {
     const NodePtr node = context_.cluster().FindNode(name);
-    if (!node || work_.contains(name) || handled_.contains(name)) continue;
+    if (!node || chores_.IsTaken(name)) continue;
     const std::optional<Chore> chore = ChoreFor(*node);
-    if (const auto found = probation_.find(name); chore == Chore::kMark &&
-                                                  found != probation_.end() &&
-                                                  context_.schedule.now() < found->second) {
-      resurvey_at_ = std::min(resurvey_at_, found->second);
+    const Instant marks_from = probation_.contains(name) ? probation_.at(name) : kLongAgo;
+    if (chore == Chore::kMark && context_.schedule.now() < marks_from) {
+      resurvey_at_ = std::min(resurvey_at_, marks_from);
     } else if (chore) {
       chores.emplace_back(*chore, node);
     } else if (HasHardMark(*node) && !node->annotations.Has(kRemovalAnnotation)) {
@@ -84,13 +77,10 @@ void TaintKeeper::Begin(const NodePtr& node, Chore chore) {
     if (chore == Chore::kUnmark) return UnmarkCandidate(fresh);
     return MarkCandidate(fresh, context_.history.unneeded_since.at(fresh.name));
   };
-  handled_[node->name] = node->resource_version;
-  work_.emplace(node->name, Work{chore, NodeChange(node, edit)});
+  chores_.Begin(node, chore, edit);
 }
 
 void TaintKeeper::TellOutcome(Chore chore, const NodePtr& node) {
-  // An unchanged node gets no watch event, so nothing else would bring it back to the survey.
-  if (Lookup(handled_, node->name) == node->resource_version) handled_.erase(node->name);
   if (HasHardMark(*node)) return;
   if (chore == Chore::kLiftLeftover) {
     context_.Tell(ports::LeftoverCleared{node, node->unschedulable});

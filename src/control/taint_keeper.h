@@ -1,12 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
-#include <string>
 
 #include "control/fleet.h"
-#include "control/node_change.h"
+#include "control/node_chores.h"
 
 namespace ebb::control {
 
@@ -14,7 +12,8 @@ namespace ebb::control {
 /// no others, and no hard taint that cluster-autoscaler left behind.
 class TaintKeeper {
  public:
-  TaintKeeper(Context& context, const Fleet& fleet) : context_(context), fleet_(fleet) {}
+  TaintKeeper(Context& context, const Fleet& fleet)
+      : context_(context), fleet_(fleet), chores_(context) {}
 
   /// There is a new plan. Before the first, nothing says which nodes are unneeded.
   void Review();
@@ -22,10 +21,6 @@ class TaintKeeper {
 
  private:
   enum class Chore : std::uint8_t { kLiftLeftover, kUnmark, kMark };
-  struct Work {
-    Chore chore;
-    NodeChange change;
-  };
 
   void Survey();
   void Begin(const NodePtr& node, Chore chore);
@@ -35,9 +30,7 @@ class TaintKeeper {
 
   Context& context_;
   const Fleet& fleet_;
-  std::map<Symbol, Work> work_;
-  /// The mirror's version of each node that was dealt with, since it may not show that yet.
-  std::map<Symbol, std::string> handled_;
+  NodeChores<Chore> chores_;
   /// Until when a node that lately had to make room for others gets no soft taint. Which of the
   /// last few nodes can go changes from sweep to sweep, and each change would cost two writes.
   HashMap<Symbol, Instant> probation_;

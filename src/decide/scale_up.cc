@@ -49,14 +49,12 @@ struct Applicant {
   [[nodiscard]] bool may_buy() const { return verdict->outcome == PendingOutcome::kNoGroup; }
 };
 
-/// Says which new node the pod was given, and adds it to the scale-up that buys that node.
-void NoteNewNode(const State& state, const Growth& growth, const fit::Resident& pod,
-                 PendingVerdict& verdict, Plan& plan) {
+/// Adds a pod on a new node to the scale-up that buys that node, if this plan does.
+void CreditScaleUp(const State& state, const Growth& growth, const fit::Resident& pod, Plan& plan) {
   const Growth::Origin& origin = growth.OriginOf(pod.node);
-  verdict.outcome = origin.bought ? PendingOutcome::kScaleUp : PendingOutcome::kUpcoming;
-  verdict.group = state.groups[origin.group].group->name;
   if (!origin.bought) return;
-  std::ranges::find(plan.scale_ups, verdict.group, &ScaleUp::group)->pods.push_back(pod.pod);
+  const Symbol& group = state.groups[origin.group].group->name;
+  std::ranges::find(plan.scale_ups, group, &ScaleUp::group)->pods.push_back(pod.pod);
 }
 
 /// Reads each pod's outcome off the place that it was given.
@@ -71,7 +69,10 @@ void Conclude(const State& state, Growth& growth, std::span<const Applicant> app
     } else if (!applicant.may_buy()) {
       continue;
     } else if (pod.node != kNoNode) {
-      NoteNewNode(state, growth, pod, verdict, plan);
+      const Growth::Origin& origin = growth.OriginOf(pod.node);
+      verdict.outcome = origin.bought ? PendingOutcome::kScaleUp : PendingOutcome::kUpcoming;
+      verdict.group = state.groups[origin.group].group->name;
+      CreditScaleUp(state, growth, pod, plan);
     } else if (IsHalted(state)) {
       verdict.outcome = PendingOutcome::kHalted;
     } else if (const Applicant*& twin = unhelped[pod.cohort];
@@ -84,10 +85,7 @@ void Conclude(const State& state, Growth& growth, std::span<const Applicant> app
     }
   }
   for (const fit::Resident* pod : growth.displaced()) {
-    PendingVerdict unlisted;
-    if (pod->node != kNoNode && pod->node >= state.size()) {
-      NoteNewNode(state, growth, *pod, unlisted, plan);
-    }
+    if (pod->node != kNoNode && pod->node >= state.size()) CreditScaleUp(state, growth, *pod, plan);
   }
 }
 

@@ -56,9 +56,7 @@ void State::Follow(const Situation& situation, bool every_cause) {
   seed_ = situation.seed;
   retiring.clear();
 
-  if (!revisions_ || revisions_->any != cluster_->revisions().any) {
-    pending_ = cluster_->PendingPods();
-  }
+  if (!revisions_ || revisions_->any != cluster_->revisions().any) pending_.reset();
   FollowLayout();
   FollowGroups();
   FollowNodes();
@@ -200,6 +198,11 @@ fit::Overlay& State::overlay(std::size_t thread) {
   std::unique_ptr<fit::Overlay>& slot = overlays_[thread];
   if (!slot) slot = std::make_unique<fit::Overlay>(*cluster_, policy_.expendable_cutoff);
   return *slot;
+}
+
+const std::vector<PodPtr>& State::pending() const {
+  if (!pending_) pending_ = cluster_->PendingPods();
+  return *pending_;
 }
 
 NodeIndex State::IndexOf(const Symbol& name) const {

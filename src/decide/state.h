@@ -128,8 +128,8 @@ class State {
   /// Built when first asked for. Only the thread of that number may use it.
   fit::Overlay& overlay(std::size_t thread = 0);
 
-  /// `Cluster::PendingPods`, sorted once for each state of the cluster.
-  [[nodiscard]] const std::vector<PodPtr>& pending() const { return pending_; }
+  /// `Cluster::PendingPods`, sorted when first asked for. Not for the judging threads.
+  [[nodiscard]] const std::vector<PodPtr>& pending() const;
 
   [[nodiscard]] NodeIndex size() const { return static_cast<NodeIndex>(nodes.size()); }
   [[nodiscard]] NodeIndex IndexOf(const Symbol& name) const;
@@ -173,7 +173,7 @@ class State {
   Respites respites_;
   std::vector<Symbol> names_;
   std::vector<const Host*> hosts_;
-  std::vector<PodPtr> pending_;
+  mutable std::optional<std::vector<PodPtr>> pending_;
   std::vector<std::unique_ptr<fit::Overlay>> overlays_;
 };
 

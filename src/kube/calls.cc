@@ -66,21 +66,15 @@ Result<NodePtr> GetNode(const Client& client, const Symbol& name) {
 }
 
 Result<NodePtr> EditNode(const Client& client, const Node& seen, const ports::NodeEdit& edit) {
-  const std::string path = ObjectPath(Kind::kNode, {{}, seen.name});
-  if (!seen.writable_part.empty() && !seen.resource_version.empty()) {
-    // The server refuses it if the version is old, and takes the status from its own copy.
-    EBB_LET(node, ParseJson(seen.writable_part));
-    ApplyEdit(edit, node);
-    return SendJson(client, Method::kPut, path, node).and_then(NodeOf);
+  // Without a version, the write would replace whatever the node holds by then.
+  if (seen.writable_part.empty() || seen.resource_version.empty()) {
+    return Fail(ErrorCode::kConflict, fmt::format("node {} must be read again", seen.name));
   }
-  const auto apply = [&](Json& node) -> Result<> {
-    if (TextAt(node, "metadata.resourceVersion") != seen.resource_version) {
-      return Fail(ErrorCode::kConflict, fmt::format("node {} has changed", seen.name));
-    }
-    ApplyEdit(edit, node);
-    return {};
-  };
-  return Update(client, path, apply).and_then(NodeOf);
+  // The server refuses an old version, and takes the status from its own copy.
+  EBB_LET(node, ParseJson(seen.writable_part));
+  ApplyEdit(edit, node);
+  return SendJson(client, Method::kPut, ObjectPath(Kind::kNode, {{}, seen.name}), node)
+      .and_then(NodeOf);
 }
 
 Result<> SetNodeCondition(const Client& client, const Symbol& node, const NodeCondition& condition,

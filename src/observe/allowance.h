@@ -10,6 +10,7 @@ namespace ebb::observe {
 /// scan interval. ebb's status takes what it needs of them, and its own events get the rest.
 class Allowance {
  public:
+  /// Charged in full, although ebb needs no read, so that it stays below that number.
   static constexpr double kStatusWrite = 2;
   /// Lets a small cluster have all its events at once.
   static constexpr double kBurst = 30;
