@@ -9,9 +9,7 @@
 #include "decide/engine.h"
 #include "discover/coverage.h"
 #include "discover/discover.h"
-#include "model/well_known.h"
 #include "report/caveats.h"
-#include "report/words.h"
 
 namespace ebb::cli {
 namespace {
@@ -27,19 +25,6 @@ Time TimeToJudgeAt(const Invocation& invocation, const ingest::Loaded& read) {
   // Input without any time is judged at a fixed one, so that equal input gives equal bytes.
   if (!invocation.files.empty()) return read.newest.value_or(Time());
   return std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-}
-
-/// A kubelet sets `Ready` with its other conditions, so a node with only those was probably edited.
-void WarnOfMissingReadiness(const Cluster& cluster, std::vector<std::string>& warnings) {
-  std::vector<std::string> names;
-  for (const NodePtr& node : cluster.Nodes()) {
-    if (!node->conditions.empty() && node->FindCondition(known::kReady) == nullptr) {
-      names.push_back(node->name.str());
-    }
-  }
-  if (names.empty()) return;
-  warnings.push_back(fmt::format("taken as not ready, for want of a Ready condition: {}",
-                                 report::ListOf(names, 3)));
 }
 
 }  // namespace
@@ -67,7 +52,6 @@ Result<Loaded> Interpret(Input input, const Invocation& invocation) {
   for (const Caveat& caveat : found.caveats) {
     provenance.warnings.push_back(report::Describe(caveat));
   }
-  WarnOfMissingReadiness(read.cluster, provenance.warnings);
   return Loaded{std::move(read.cluster), std::move(found.policy), {}, now, std::move(provenance)};
 }
 

@@ -7,6 +7,7 @@
 #include "decide/surge_rule.h"
 #include "fit/volume_filter.h"
 #include "model/detachment.h"
+#include "model/protection.h"
 #include "model/well_known.h"
 
 namespace ebb::decide {
@@ -96,6 +97,9 @@ void PlacementRules(const Cluster& cluster, const Pod& pod, PodVerdict& verdict)
 }
 
 void AddHints(const Cluster& cluster, const Policy& policy, const Pod& pod, PodVerdict& verdict) {
+  if (verdict.blockers.empty() && ProtectionOf(cluster, pod) == Protection::kNotebook) {
+    verdict.hazards.push_back({.reason = HazardReason::kNotebookUnprotected});
+  }
   for (AnnotationProblem& problem : IneffectiveAnnotations(cluster, policy, pod)) {
     verdict.hazards.push_back(
         {.reason = HazardReason::kIneffectiveAnnotation, .evidence = std::move(problem)});

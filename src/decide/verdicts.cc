@@ -179,6 +179,9 @@ NodeVerdict JudgeNode(State& state, std::size_t thread, NodeIndex node) {
         {.reason = Reason::kMinimalResourceLimitExceeded, .evidence = *limit});
   }
   Append(verdict.blockers, BeyondEvictionCap(state, {&node, 1}));
+  if (verdict.blockers.empty() && !state.cluster().Lists(Kind::kPod)) {
+    verdict.blockers.push_back({.reason = Reason::kPodsUnknown});
+  }
   SortByPod(verdict.blockers);
   SortByPod(verdict.hazards);
   verdict.reason = FirstReason(verdict.blockers);

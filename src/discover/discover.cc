@@ -1,6 +1,7 @@
 #include "discover/discover.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "discover/autoscaler.h"
 #include "discover/cloud_names.h"
@@ -8,6 +9,7 @@
 #include "discover/layers.h"
 #include "discover/platform.h"
 #include "discover/version.h"
+#include "model/well_known.h"
 
 namespace ebb::discover {
 namespace {
@@ -85,6 +87,17 @@ void NoteTimers(const ingest::AutoscalerStatus& status, const Policy& policy, Ti
   }
 }
 
+/// A kubelet sets `Ready` with its other conditions, so a node with only those was probably edited.
+void NoteUnknownReadiness(const Cluster& cluster, std::vector<Caveat>& caveats) {
+  Caveat caveat{Caveat::Topic::kReadinessUnknown};
+  for (const NodePtr& node : cluster.Nodes()) {
+    if (!node->conditions.empty() && node->FindCondition(known::kReady) == nullptr) {
+      caveat.names.push_back(node->name.str());
+    }
+  }
+  if (!caveat.names.empty()) caveats.push_back(std::move(caveat));
+}
+
 void ApplyPrices(const GroupFlags& flags, const Status* status, Discovery& discovery) {
   for (const auto& [name, price] : flags.prices) {
     bool used = status != nullptr && std::ranges::count(status->content.groups, name.str(),
@@ -137,6 +150,7 @@ Result<Discovery> Discover(const Cluster& cluster, const Given& given) {
   }
   ApplyPrices(settings.groups, clues.status, discovery);
   if (status) NoteTimers(status->content, discovery.policy, given.now, discovery.caveats);
+  NoteUnknownReadiness(cluster, discovery.caveats);
 
   std::ranges::sort(discovery.groups, {}, &NodeGroup::name);
   std::ranges::stable_sort(discovery.settings, {}, &Setting::flag);

@@ -28,6 +28,7 @@ struct Caveat {
     kGroupBacksOff,        ///< The group `subject`; `detail` is the provider's error.
     kScaleUpInProgress,    ///< `detail` is the earliest end of the cool-down.
     kCandidatesWait,       ///< `subject` counts the unneeded nodes; `detail` is when one is due.
+    kReadinessUnknown,     ///< The nodes `names` have conditions, but not `Ready`.
   };
 
   Topic topic = Topic::kVersionUnknown;

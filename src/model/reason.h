@@ -24,6 +24,7 @@ enum class Reason : std::uint8_t {
   kScaleDownDisabledAnnotation,
   kUnexpectedError,
   kScaleDownUnreadyDisabled,
+  kPodsUnknown,
   kNotUnderutilized,
   kBlockedByPod,
   kMinimalResourceLimitExceeded,
@@ -67,6 +68,7 @@ enum class HazardReason : std::uint8_t {
   kGracePeriodCapped,          ///< The pod gets less time to stop than it asks for.
   kProtectionIgnored,          ///< Age lifts a system pod's other protections.
   kStatefulPodEvicted,         ///< A StatefulSet pod goes because of a blanket annotation.
+  kNotebookUnprotected,        ///< No rule keeps a notebook from being evicted.
   kMemoryVolumeBlocks,         ///< Only this version counts a memory volume as local storage.
   kZeroThresholdKeepsEmpty,    ///< Only this version keeps an empty node at threshold 0.
   kSpreadPendingUntilRemoval,  ///< A moved pod cannot start until the drained node is gone.

@@ -109,6 +109,8 @@ std::string Describe(const Caveat& caveat) {
       return fmt::format(
           "the autoscaler's status counts {} as unneeded, and by its timer none goes before {}",
           subject == "1" ? "1 node" : subject + " nodes", detail);
+    case kReadinessUnknown:
+      return "taken as not ready, for want of a Ready condition: " + listed;
   }
   return {};
 }

@@ -227,8 +227,8 @@ std::vector<GroupStanding> GroupStandingsOf(const Explanation& explanation,
 }  // namespace
 
 std::string_view NameOf(Fate fate) {
-  constexpr std::array<std::string_view, kFateCount> kNames = {"goes", "held",     "needed",
-                                                               "busy", "changing", "outside"};
+  constexpr std::array<std::string_view, kFateCount> kNames = {
+      "goes", "held", "needed", "busy", "changing", "outside", "unknown"};
   return kNames[static_cast<std::size_t>(fate)];
 }
 
@@ -268,6 +268,7 @@ Fate FateOfStayer(const NodeVerdict& verdict, Reason last_reason) {
       HasBlocker(verdict, Reason::kCurrentlyBeingDeleted)) {
     return Fate::kChanging;
   }
+  if (verdict.reason == Reason::kPodsUnknown) return Fate::kUnknown;
   if (verdict.removable()) {
     return last_reason == Reason::kNodeGroupMinSizeReached ? Fate::kHeld : Fate::kNeeded;
   }

@@ -19,8 +19,9 @@ enum class Fate : std::uint8_t {
   kBusy,      ///< Its workloads' requests are over the threshold.
   kChanging,  ///< Starting, or being removed already.
   kOutside,   ///< Not autoscaled.
+  kUnknown,   ///< It looks empty in an input without pods.
 };
-inline constexpr std::size_t kFateCount = 6;
+inline constexpr std::size_t kFateCount = 7;
 
 /// `goes`, `held` and so on.
 std::string_view NameOf(Fate fate);

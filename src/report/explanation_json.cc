@@ -56,7 +56,6 @@ class ExplanationDocument {
       : explanation_(explanation),
         digest_(MakeDigest(explanation)),
         wording_{explanation.policy, explanation.plan.now},
-        blind_(!explanation.cluster.Lists(Kind::kPod)),
         json_(json) {}
 
   void WriteFields() {
@@ -77,16 +76,11 @@ class ExplanationDocument {
   }
 
  private:
-  [[nodiscard]] std::string_view FateName(Fate fate) const {
-    return blind_ && fate == Fate::kGoes ? "unknown" : NameOf(fate);
-  }
-
   void Summary() {
     json_.Key("summary").BeginObject(Layout::kLine).Field("nodes", digest_.nodes.size());
     for (std::size_t fate = 0; fate < kFateCount; ++fate) {
-      json_.Field(FateName(static_cast<Fate>(fate)), digest_.by_fate[fate].nodes);
+      json_.Field(NameOf(static_cast<Fate>(fate)), digest_.by_fate[fate].nodes);
     }
-    if (blind_) json_.Field(NameOf(Fate::kGoes), 0);
     json_.EndObject();
   }
 
@@ -158,11 +152,8 @@ class ExplanationDocument {
     const double use = verdict.utilization.value;
     json_.Field("utilization", std::isfinite(use) ? use : 0.0);
     json_.Field("resource", verdict.utilization.resource);
-    // Without pods every node looks empty, and a script would take `true` at its word.
-    const bool unknown = blind_ && verdict.removable();
-    json_.Field("removable", verdict.removable() && !unknown);
-    json_.Field("reason", unknown ? "PodsUnknown" : NameOf(verdict.reason));
-    json_.Field("fate", FateName(standing.fate));
+    json_.Field("removable", verdict.removable()).Field("reason", NameOf(verdict.reason));
+    json_.Field("fate", NameOf(standing.fate));
     json_.Array("blockers", verdict.blockers, [&](const Blocker& blocker) { Finding(blocker); });
     json_.Array("hazards", verdict.hazards, [&](const Hazard& hazard) { Finding(hazard); });
     json_.Array("moves", verdict.moves, [&](const Move& move) {
@@ -182,11 +173,11 @@ class ExplanationDocument {
   void OneGroup(const GroupStanding& standing) {
     const GroupVerdict& group = *standing.verdict;
     json_.BeginObject().Field("name", group.name).Field("min", group.min).Field("max", group.max);
-    json_.Field("size", group.size).Field("floor", blind_ ? group.size : group.floor);
+    json_.Field("size", group.size).Field("floor", group.floor);
     json_.Field("target", group.target);
     json_.Field("healthy", group.healthy);
     if (group.price) json_.Field("price", group.price);
-    if (!blind_) CostField("floorCost", standing.floor_cost);
+    CostField("floorCost", standing.floor_cost);
     json_.EndObject();
   }
 
@@ -214,7 +205,6 @@ class ExplanationDocument {
   const Explanation& explanation_;
   const Digest digest_;
   const Wording wording_;
-  const bool blind_;
   JsonWriter& json_;
 };
 

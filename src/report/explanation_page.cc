@@ -57,10 +57,10 @@ class ExplanationPage {
   }
 
  private:
-  [[nodiscard]] std::string_view LegendOf(Fate fate) const {
+  static std::string_view LegendOf(Fate fate) {
     constexpr std::array<std::string_view, kFateCount> kLegends = {
-        "can go", "held", "needed", "busy", "starting or leaving", "not autoscaled"};
-    if (fate == Fate::kGoes && narrator_.Blind()) return "pods unknown";
+        "can go",         "held",        "needed", "busy", "starting or leaving",
+        "not autoscaled", "pods unknown"};
     return kLegends[static_cast<std::size_t>(fate)];
   }
 

@@ -42,7 +42,7 @@ class TextReport {
         out_(printer) {}
 
   void Summary() {
-    const bool goes = digest_.Of(Fate::kGoes).nodes > 0 && !narrator_.Blind();
+    const bool goes = digest_.Of(Fate::kGoes).nodes > 0;
     out_.Paragraph(
         {{narrator_.Answer(), goes ? Tone::kGood : Tone::kStrong}, " " + narrator_.Remainder()});
     Caveats();
@@ -64,16 +64,16 @@ class TextReport {
     const Standing& standing = digest_.nodes.front();
     const NodeVerdict& verdict = *standing.verdict;
     out_.Gap();
-    const bool blind = narrator_.Blind() && standing.fate == Fate::kGoes;
+    const bool blind = standing.fate == Fate::kUnknown;
     out_.Paragraph(
         {{blind ? narrator_.Answer() : fmt::format("{} {}.", standing.name(), NodeAnswer(standing)),
-          verdict.removable() && !blind ? Tone::kGood : Tone::kStrong}});
+          verdict.removable() ? Tone::kGood : Tone::kStrong}});
     for (const std::string& fact : FactsOf(verdict)) out_.Paragraph({fact});
     Caveats();
     PrintHeals(explanation_, room_.causes, out_);
     if (standing.fate == Fate::kHeld) {
       Causes();
-    } else if (standing.fate != Fate::kOutside) {
+    } else if (standing.fate != Fate::kOutside && !blind) {
       LatentCauses(verdict);
     }
     if (verdict.removable()) Bullets(narrator_.DepartureHeading(), narrator_.Departures());

@@ -61,6 +61,8 @@ std::string_view Brief(HazardReason reason) {
       return "protection ignored";
     case HazardReason::kStatefulPodEvicted:
       return "stateful pod will be evicted";
+    case HazardReason::kNotebookUnprotected:
+      return "notebook not protected";
     case HazardReason::kMemoryVolumeBlocks:
       return "memory volume blocks";
     case HazardReason::kZeroThresholdKeepsEmpty:
@@ -98,6 +100,9 @@ std::string Describe(const Hazard& hazard, const Wording& wording) {
     case HazardReason::kStatefulPodEvicted:
       return "is stateful, and will be evicted because it is annotated safe-to-evict: \"true\"; "
              "annotate it \"false\" if it must keep running";
+    case HazardReason::kNotebookUnprotected:
+      return "is a notebook that no rule protects, so its session ends when its node is drained; "
+             "annotate it safe-to-evict: \"false\" if it must keep running";
     case HazardReason::kMemoryVolumeBlocks:
       return fmt::format(
           "is held by {} only because {} counts that as local storage; 1.27 does not",

@@ -84,6 +84,7 @@ std::string NodeAnswer(const Standing& standing) {
     return fmt::format("could go alone, but stays if other nodes go first ({})",
                        Brief(standing.last_reason));
   }
+  if (standing.fate == Fate::kUnknown) return "only looks empty: the input has no pods";
   if (standing.fate == Fate::kOutside) return "stays: it is not autoscaled";
   std::vector<std::string> reasons;
   for (const Blocker& blocker : verdict.blockers) {
@@ -131,9 +132,9 @@ std::string Narrator::Answer() const {
     if (!explanation_.cluster.Lists(Kind::kNode)) return "Cannot tell: the input has no nodes.";
     return explanation_.selection.everything() ? "There are no nodes." : "The group has no nodes.";
   }
-  if (Blind() && going.nodes > 0) {
+  if (const std::int64_t unknown = digest_.Of(Fate::kUnknown).nodes; unknown > 0) {
     return fmt::format("Cannot tell: the input has no pods, so {} only {} empty.",
-                       Count(going.nodes, "node"), Agree(going.nodes, "looks", "look"));
+                       Count(unknown, "node"), Agree(unknown, "looks", "look"));
   }
   if (going.nodes == 0) return "No node can go.";
   if (total == 1) return fmt::format("The only node can go ({}).", Worth(going));
@@ -146,7 +147,8 @@ std::string Narrator::Answer() const {
 }
 
 std::string Narrator::Remainder() const {
-  const std::int64_t staying = std::ssize(digest_.nodes) - digest_.Of(Fate::kGoes).nodes;
+  const std::int64_t staying =
+      std::ssize(digest_.nodes) - digest_.Of(Fate::kGoes).nodes - digest_.Of(Fate::kUnknown).nodes;
   if (staying == 0) return {};
   std::vector<std::string> parts;
   const auto add = [&](Fate fate, const std::string& what) {
@@ -239,7 +241,6 @@ std::vector<std::string> Narrator::AgedOut() const {
 }
 
 std::vector<std::string> Narrator::Departures() const {
-  if (Blind()) return {};
   const NodeSet going = digest_.With(Fate::kGoes);
   std::vector<std::string> lines;
   if (going.size() <= limit_) {

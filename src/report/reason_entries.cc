@@ -164,6 +164,10 @@ std::vector<ReasonEntry> EntriesOnNodeCauses() {
           Reason::kUnexpectedError,
           "The node reports no allocatable CPU or memory, so its utilization cannot be computed.",
           {"Look at its kubelet. If the input is a dump, check that the node has its `status`."}),
+      EntryFor(Reason::kPodsUnknown,
+               "Nothing else holds the node, but the input has no pods, so it may only look empty.",
+               {"Save the pods too: `kubectl get nodes,pods -A -o json`.",
+                "Pass `--complete` if the cluster really has none."}),
   };
 }
 
@@ -257,6 +261,11 @@ std::vector<ReasonEntry> EntriesOnHazards() {
                {"Name only the sidecar's volumes in "
                 "`cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes`, and annotate what "
                 "must keep running `cluster-autoscaler.kubernetes.io/safe-to-evict: \"false\"`."}),
+      EntryFor(HazardReason::kNotebookUnprotected,
+               "No rule keeps a notebook from being evicted, which ends its session. AKS and GKE, "
+               "for example, do not let local storage hold a node.",
+               {"Annotate its pod template "
+                "`cluster-autoscaler.kubernetes.io/safe-to-evict: \"false\"`."}),
       EntryFor(HazardReason::kMemoryVolumeBlocks,
                "Before 1.27, cluster-autoscaler counts an `emptyDir` in memory as local storage.",
                {"Upgrade, or see LocalStorageRequested."}),

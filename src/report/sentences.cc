@@ -107,6 +107,8 @@ std::string_view Brief(Reason reason) {
       return "no allocatable resources";
     case Reason::kScaleDownUnreadyDisabled:
       return "not ready, and kept";
+    case Reason::kPodsUnknown:
+      return "pods unknown";
     case Reason::kNotUnderutilized:
       return "busy";
     case Reason::kBlockedByPod:
@@ -202,6 +204,8 @@ std::string Describe(const Blocker& blocker, const Wording& wording) {
                          ResourceName(EvidenceOf<NoAllocatable>(evidence).resource));
     case Reason::kScaleDownUnreadyDisabled:
       return "is not ready, and --scale-down-unready-enabled=false keeps such nodes";
+    case Reason::kPodsUnknown:
+      return "only looks empty, because the input has no pods";
     case Reason::kNotUnderutilized:
       return BusyCause(EvidenceOf<Utilization>(evidence));
     case Reason::kMinimalResourceLimitExceeded:

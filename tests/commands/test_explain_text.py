@@ -63,6 +63,7 @@ def test_nodes_without_pods_are_not_removable_in_json_either(ebb, save):
     answer = ebb.json("explain", "-f", dump)
     (only,) = answer["nodes"]
     assert (only["removable"], only["reason"], only["fate"]) == (False, "PodsUnknown", "unknown")
+    assert [blocker["reason"] for blocker in only["blockers"]] == ["PodsUnknown"]
     assert "Pod" in only["assumed"]
     assert (answer["summary"]["goes"], answer["groups"][0]["floor"]) == (0, 1)
     assert ebb.json("explain", "-f", dump, "--complete")["nodes"][0]["removable"]

@@ -172,6 +172,20 @@ TEST(PodRules, AGracePeriodOverTheCapIsNamedBeforeTheDrain) {
   EXPECT_EQ(cap.cap, 10min);
 }
 
+TEST(PodRules, ANotebookThatNoRuleProtectsIsNamed) {
+  const auto cluster = IdleNode().AddPod({.name = "research-0",
+                                          .node = "idle",
+                                          .kind = "StatefulSet",
+                                          .labels = {{"notebook-name", "research"}},
+                                          .shape = WithVolume(LocalMedium::kEmptyDir)});
+  EXPECT_THAT(HazardsOf(Explained(cluster), "idle"), IsEmpty());
+  Policy managed;
+  managed.scale_down.skip_local_storage = false;
+  const Plan plan = Explained(cluster, managed);
+  EXPECT_THAT(CausesOf(plan, "idle"), IsEmpty());
+  EXPECT_THAT(HazardsOf(plan, "idle"), ElementsAre(HazardReason::kNotebookUnprotected));
+}
+
 TEST(Budgets, OneReplicaUnderMinAvailableOneIsPermanent) {
   const Plan plan = Explained(IdleNode()
                                   .AddPod({.name = "web-1", .node = "idle"})
