@@ -48,6 +48,7 @@ Result<Loaded> Interpret(Input input, const Invocation& invocation) {
   Provenance provenance{.settings = std::move(found.settings),
                         .warnings = std::move(read.warnings),
                         .forbidden = input.forbidden,
+                        .pods_paged = read.pods_paged,
                         .files = invocation.files};
   for (const Caveat& caveat : found.caveats) {
     provenance.warnings.push_back(report::Describe(caveat));
@@ -84,8 +85,11 @@ void NoteMissingKinds(const Plan& plan, Loaded& loaded) {
   const KindSet absent = provenance.missing;
   const bool complete = std::ranges::all_of(
       AllKinds(), [&](const KindInfo& info) { return loaded.cluster.Lists(info.kind); });
-  const std::optional<PodGap> gap =
-      complete || provenance.files.empty() ? std::nullopt : discover::FindPodGap(loaded.cluster);
+  std::optional<PodGap> gap;
+  if (!complete && !provenance.files.empty()) {
+    gap =
+        provenance.pods_paged ? PodGap{PodGap::Sign::kPaged} : discover::FindPodGap(loaded.cluster);
+  }
   if (gap) provenance.missing.Add(Kind::kPod);
   if (provenance.missing.empty()) return;
   // What a live read lacks, kubectl would not be given either.

@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <cctype>
 #include <string>
 
 #include "decide/drain_rules.h"
+#include "model/annotation_attempt.h"
 #include "model/text.h"
 #include "model/well_known.h"
 
@@ -10,35 +10,6 @@ namespace ebb::decide {
 namespace {
 
 using Fault = AnnotationProblem::Fault;
-
-/// The last part of a key or a value, in lower case, without separators or stray quotes.
-std::string Essence(std::string_view text) {
-  std::string essence;
-  for (const unsigned char c : text.substr(text.rfind('/') + 1)) {
-    if (std::isalnum(c) != 0) essence += static_cast<char>(std::tolower(c));
-  }
-  return essence;
-}
-
-/// Whether `key` is a try at `right`, and no other tool's own key.
-bool IsAttemptAt(const Symbol& key, const Symbol& right) {
-  constexpr std::size_t kShortest = 9;
-  const std::string_view text = key.view();
-  if (text.size() < kShortest || key == right) return key == right;
-  // Most keys hold none of these, which spares the costly comparison.
-  const auto has = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
-  if (!has("scal") && !has("vict") && !has("afe")) return false;
-  const std::string essence = Essence(text);
-  const std::string wanted = Essence(right.view());
-  return essence.ends_with(wanted) || EditDistance(essence, wanted) <= 2;
-}
-
-Symbol RightEvictionValue(const Symbol& value) {
-  const std::string essence = Essence(value.view());
-  if (essence == "true" || essence == "yes" || essence == "1") return known::kTrue;
-  if (essence == "oncompletion") return known::kOnCompletion;
-  return known::kFalse;  // Where the intent is unclear, the advice must not expose the pod.
-}
 
 /// Reports a key that is absent from `annotations`, though a near miss of it is there or is a
 /// label.
@@ -68,11 +39,15 @@ void FindOnWorkload(const Cluster& cluster, const Pod& pod,
   if (!workload) return;
   for (const Symbol* right : {&known::kSafeToEvict, &known::kSafeLocalVolumes}) {
     if (pod.annotations.Has(*right)) continue;
-    for (const Label& entry : workload->annotations) {
-      if (!IsAttemptAt(entry.first, *right)) continue;
+    const auto report = [&](const Label& entry) {
+      if (!IsAttemptAt(entry.first, *right)) return;
       const Symbol value =
           *right == known::kSafeToEvict ? RightEvictionValue(entry.second) : entry.second;
       problems.push_back({Fault::kOnWorkload, entry, {*right, value}, workload->ref});
+    };
+    std::ranges::for_each(workload->annotations, report);
+    for (const Label& entry : workload->labels) {
+      if (!pod.labels.Has(entry.first) && !workload->annotations.Has(entry.first)) report(entry);
     }
   }
 }

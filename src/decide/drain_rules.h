@@ -30,7 +30,7 @@ inline bool PinsPodsByName(const Workload& workload) {
   return workload.pod_template && !workload.pod_template->node.empty();
 }
 /// A template with `nodeName` binds each successor to that node, past the scheduler and any taint.
-std::optional<Blocker> PinnedTemplateRule(const Cluster& cluster, const Policy& policy,
-                                          const Pod& pod);
+void PinnedTemplateRule(const Cluster& cluster, const Policy& policy, const Pod& pod,
+                        PodVerdict& verdict);
 
 }  // namespace ebb::decide

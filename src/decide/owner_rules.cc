@@ -51,13 +51,17 @@ std::optional<Blocker> OwnerRule(const Cluster& cluster, const Policy& policy, c
   return std::nullopt;
 }
 
-std::optional<Blocker> PinnedTemplateRule(const Cluster& cluster, const Policy& policy,
-                                          const Pod& pod) {
-  if (!policy.rules.named_node_holds) return std::nullopt;
+void PinnedTemplateRule(const Cluster& cluster, const Policy& policy, const Pod& pod,
+                        PodVerdict& verdict) {
   const WorkloadPtr& workload =
       Lookup(cluster.workloads(), {pod.controller.kind, {pod.key.ns, pod.controller.name}});
-  if (!workload || !PinsPodsByName(*workload)) return std::nullopt;
-  return Blocker{.reason = Reason::kPodReturnsToNode, .evidence = OwnerProblem{pod.controller}};
+  if (!workload || !PinsPodsByName(*workload)) return;
+  const OwnerProblem owner{pod.controller};
+  if (policy.rules.named_node_holds) {
+    verdict.blockers.push_back({.reason = Reason::kPodReturnsToNode, .evidence = owner});
+  } else {
+    verdict.hazards.push_back({.reason = HazardReason::kSuccessorPinned, .evidence = owner});
+  }
 }
 
 std::optional<Blocker> ReplicatedRule(const Policy& policy, const Pod& pod) {

@@ -17,8 +17,9 @@ bool SameToRules(const Workload& a, const Workload& b, const Policy& policy) {
   const auto replicas = [&](const Workload& it) {
     return std::min(it.replicas.value_or(-1), many);
   };
-  return a.owner == b.owner && a.annotations == b.annotations && a.strategy == b.strategy &&
-         replicas(a) == replicas(b) && PinsPodsByName(a) == PinsPodsByName(b);
+  return a.owner == b.owner && a.labels == b.labels && a.annotations == b.annotations &&
+         a.strategy == b.strategy && replicas(a) == replicas(b) &&
+         PinsPodsByName(a) == PinsPodsByName(b);
 }
 
 bool SameToRules(const Budget& a, const Budget& b, const Policy& /*policy*/) {

@@ -97,7 +97,8 @@ void PlacementRules(const Cluster& cluster, const Pod& pod, PodVerdict& verdict)
 }
 
 void AddHints(const Cluster& cluster, const Policy& policy, const Pod& pod, PodVerdict& verdict) {
-  if (verdict.blockers.empty() && ProtectionOf(cluster, pod) == Protection::kNotebook) {
+  if (verdict.blockers.empty() && NatureOf(cluster, pod) == Protection::kNotebook &&
+      ProtectionOf(cluster, pod) == Protection::kNotebook) {
     verdict.hazards.push_back({.reason = HazardReason::kNotebookUnprotected});
   }
   for (AnnotationProblem& problem : IneffectiveAnnotations(cluster, policy, pod)) {
@@ -140,8 +141,7 @@ PodVerdict JudgePod(const Cluster& cluster, const Policy& policy, const PodPtr& 
     verdict.blockers.push_back({.reason = Reason::kBlockedByOnCompletionPod});
   } else if (verdict.role == PodRole::kNeedsPlace) {
     EvictionRules(cluster, policy, pod, now, verdict);
-    if (auto blocker = PinnedTemplateRule(cluster, policy, *pod))
-      verdict.blockers.push_back(std::move(*blocker));
+    PinnedTemplateRule(cluster, policy, *pod, verdict);
     PlacementRules(cluster, *pod, verdict);
     AddHints(cluster, policy, *pod, verdict);
   }

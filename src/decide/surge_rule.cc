@@ -23,6 +23,19 @@ bool RollsWithSurge(const Cluster& cluster, const Workload& set) {
 
 /// Whether a twin can run on another node while this pod does.
 bool RunsTwice(const Cluster& cluster, const Pod& pod) {
+  const auto by_host = [](const AffinityTerm& term) {
+    return term.topology_key == known::kHostname;
+  };
+  // One that tolerates the drain's taint may get its successor on the same node.
+  const Taint closed{.key = known::kToBeDeleted, .effect = TaintEffect::kNoSchedule};
+  return !Tolerated(closed, pod.shape->node_rules->tolerations) && SharesItsVolumes(cluster, pod) &&
+         std::ranges::none_of(pod.shape->affinity, by_host) &&
+         std::ranges::all_of(pod.shape->anti_affinity, by_host);
+}
+
+}  // namespace
+
+bool SharesItsVolumes(const Cluster& cluster, const Pod& pod) {
   const auto is_shared = [&](const ClaimUse& use) {
     const ClaimPtr& claim = Lookup(cluster.claims(), {pod.key.ns, use.claim});
     return use.ephemeral ||
@@ -30,18 +43,8 @@ bool RunsTwice(const Cluster& cluster, const Pod& pod) {
               return mode == "ReadWriteMany" || mode == "ReadOnlyMany";
             }));
   };
-  const auto by_host = [](const AffinityTerm& term) {
-    return term.topology_key == known::kHostname;
-  };
-  // One that tolerates the drain's taint may get its successor on the same node.
-  const Taint closed{.key = known::kToBeDeleted, .effect = TaintEffect::kNoSchedule};
-  return !Tolerated(closed, pod.shape->node_rules->tolerations) && pod.shape->disks.empty() &&
-         std::ranges::none_of(pod.shape->affinity, by_host) &&
-         std::ranges::all_of(pod.claims, is_shared) &&
-         std::ranges::all_of(pod.shape->anti_affinity, by_host);
+  return pod.shape->disks.empty() && std::ranges::all_of(pod.claims, is_shared);
 }
-
-}  // namespace
 
 bool Surges(const Cluster& cluster, const Policy& policy, const Pod& pod) {
   if (!policy.disruption.surge || pod.controller.kind != known::kReplicaSet || !pod.ready ||

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "decide/budget_shortfalls.h"
 #include "decide/drain_rules.h"
 #include "decide/eviction_cap.h"
 #include "decide/parallel.h"
@@ -134,14 +135,6 @@ Reason FirstReason(const std::vector<Blocker>& blockers) {
   return Reason::kBlockedByOnCompletionPod;
 }
 
-/// A budget that is short of healthy pods, where the pod that it holds is not the sick one.
-BudgetProblem* ShortBudget(Blocker& blocker) {
-  auto* problem = std::get_if<BudgetProblem>(&blocker.evidence);
-  if (problem == nullptr || problem->overlap || problem->unhealthy) return nullptr;
-  const BudgetStatus& status = problem->budgets.front()->status;
-  return status.current_healthy < status.expected_pods ? problem : nullptr;
-}
-
 NodeVerdict JudgeNode(State& state, std::size_t thread, NodeIndex node) {
   NodeMemo& memo = state.nodes[node];
   const PodFacts& facts = FactsOf(state, node);
@@ -189,28 +182,6 @@ NodeVerdict JudgeNode(State& state, std::size_t thread, NodeIndex node) {
   return verdict;
 }
 
-/// Names the pod that leaves a budget short. It may be on any node.
-class SickPods {
- public:
-  explicit SickPods(const Cluster& cluster) : cluster_(cluster) {}
-
-  PodPtr Under(const Budget& budget) {
-    if (!std::exchange(listed_, true)) {
-      for (const auto& [key, pod] : cluster_.pods()) {
-        if (!pod->ready && !pod->IsFinished()) pods_.push_back(pod);
-      }
-      std::ranges::sort(pods_, {}, &Pod::key);
-    }
-    const auto found = std::ranges::find_if(pods_, [&](auto& pod) { return budget.Selects(*pod); });
-    return found == pods_.end() ? nullptr : *found;
-  }
-
- private:
-  const Cluster& cluster_;
-  bool listed_ = false;
-  std::vector<PodPtr> pods_;
-};
-
 void Refresh(State& state, std::span<const NodeIndex> nodes) {
   constexpr std::size_t kBatch = 32;
   std::vector<NodeIndex> stale;
@@ -229,15 +200,12 @@ void Refresh(State& state, std::span<const NodeIndex> nodes) {
     EnsureFacts(state, judges[thread], stale[index]);
     fresh[index] = JudgeNode(state, thread, stale[index]);
   });
-  SickPods sick(state.cluster());
+  BudgetShortfalls shortfalls(state.cluster());
   for (std::size_t index = 0; index < stale.size(); ++index) {
     NodeMemo& memo = state.nodes[stale[index]];
     memo.fleeting = state.totals->HasMinimums();
     for (Blocker& blocker : fresh[index].blockers) {
-      BudgetProblem* problem = ShortBudget(blocker);
-      if (problem == nullptr) continue;
-      problem->unhealthy = sick.Under(*problem->budgets.front());
-      memo.fleeting = true;
+      if (shortfalls.Explain(blocker)) memo.fleeting = true;
     }
     memo.verdict = Freeze(std::move(fresh[index]));
   }

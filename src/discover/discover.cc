@@ -1,6 +1,7 @@
 #include "discover/discover.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "discover/autoscaler.h"
@@ -98,6 +99,19 @@ void NoteUnknownReadiness(const Cluster& cluster, std::vector<Caveat>& caveats) 
   if (!caveat.names.empty()) caveats.push_back(std::move(caveat));
 }
 
+void NoteAbsentNodes(const Cluster& cluster, std::vector<Caveat>& caveats) {
+  std::size_t hosted = 0;
+  for (const Host* host : cluster.Hosts()) hosted += host->pods.size();
+  if (!cluster.Lists(Kind::kNode) || hosted == cluster.pods().size()) return;
+  std::set<std::string> names;
+  for (const auto& [key, pod] : cluster.pods()) {
+    const bool runs = !pod->node.empty() && pod->phase == PodPhase::kRunning && !pod->deleted;
+    if (runs && !cluster.FindNode(pod->node)) names.insert(pod->node.str());
+  }
+  if (names.empty()) return;
+  caveats.push_back({.topic = Caveat::Topic::kNodesAbsent, .names = {names.begin(), names.end()}});
+}
+
 void ApplyPrices(const GroupFlags& flags, const Status* status, Discovery& discovery) {
   for (const auto& [name, price] : flags.prices) {
     bool used = status != nullptr && std::ranges::count(status->content.groups, name.str(),
@@ -151,6 +165,7 @@ Result<Discovery> Discover(const Cluster& cluster, const Given& given) {
   ApplyPrices(settings.groups, clues.status, discovery);
   if (status) NoteTimers(status->content, discovery.policy, given.now, discovery.caveats);
   NoteUnknownReadiness(cluster, discovery.caveats);
+  NoteAbsentNodes(cluster, discovery.caveats);
 
   std::ranges::sort(discovery.groups, {}, &NodeGroup::name);
   std::ranges::stable_sort(discovery.settings, {}, &Setting::flag);

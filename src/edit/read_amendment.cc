@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "edit/fix_folder.h"
+#include "edit/server_checks.h"
 #include "ingest/object_writer.h"
 #include "ingest/yaml.h"
 
@@ -212,6 +213,9 @@ class AmendmentReader {
       EBB_LET(joined, Joined(document));
       document = std::move(joined);
     }
+    EBB_TRY(CheckAsServerWould(document, kind).map_error([&](const Error& error) {
+      return error.In("the API server would refuse " + ref.ToString());
+    }));
     if (!ns.empty())
       document = Patched(std::move(document), {{"metadata", {{"namespace", ns.str()}}}});
     EBB_LET(object, ReadDocument(document));

@@ -147,6 +147,7 @@ Result<> Collector::AddList(const Outline& list, std::size_t line) {
   const std::optional<Kind> kind = ResolveKind(type.api_version, type.kind);
   if (!list.kind.empty()) Keep(kind, {});
   if (!list.metadata.Probe("continue").TextIfAny().empty()) {
+    loaded_.pods_paged = loaded_.pods_paged || kind == Kind::kPod || list.kind == "List";
     Warn(AtLine(line,
                 "this list is one page of a longer one; objects on pages that the input "
                 "lacks are missing")

@@ -114,7 +114,8 @@ PodScaler DecodePodScaler(Decoder& decoder, const Outline& object, const Metadat
           .annotations = decoder.Annotations(metadata.annotations),
           .target = decoder.OwnerOf(object.spec["scaleTargetRef"]),
           .min_replicas = object.spec["minReplicas"].Int32().value_or(1),
-          .max_replicas = object.spec["maxReplicas"].Int32().value_or(1)};
+          .max_replicas = object.spec["maxReplicas"].Int32().value_or(1),
+          .owner = decoder.AnyOwner(metadata)};
 }
 
 }  // namespace ebb::ingest

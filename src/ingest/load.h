@@ -52,6 +52,8 @@ struct Loaded {
   std::optional<Time> newest;
   /// Such as `v1.29.3`, where the input has the output of `kubectl version` or its like.
   std::string server_version;
+  /// A list that may hold pods is one page of a longer one.
+  bool pods_paged = false;
   /// Set if the input is a snapshot.
   std::optional<SavedSettings> saved;
 };

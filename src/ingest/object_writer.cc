@@ -140,7 +140,7 @@ json WriteObject(const Workload& workload) {
 }
 
 json WriteObject(const PodScaler& scaler) {
-  json out = Envelope(Kind::kPodScaler, scaler.key, {}, scaler.annotations);
+  json out = Envelope(Kind::kPodScaler, scaler.key, {}, scaler.annotations, scaler.owner);
   out["spec"] = {{"scaleTargetRef", OwnerJson(scaler.target)},
                  {"minReplicas", scaler.min_replicas},
                  {"maxReplicas", scaler.max_replicas}};

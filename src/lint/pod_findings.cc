@@ -24,11 +24,10 @@ bool SelectsControlPlane(const Requirement& test) {
 class Examiner {
  public:
   Examiner(const Scene& scene, const Policy& policy)
-      : scene_(scene), subject_(scene.subject), policy_(policy) {
-    Pod unmarked = *scene.pod;
-    unmarked.annotations = {};
-    nature_ = ProtectionOf(scene.cluster, unmarked);
-  }
+      : scene_(scene),
+        subject_(scene.subject),
+        policy_(policy),
+        nature_(NatureOf(scene.cluster, *scene.pod)) {}
 
   std::vector<Finding> Examine() {
     const decide::PodVerdict verdict =
@@ -172,8 +171,7 @@ class Examiner {
   const Scene& scene_;
   const Declared& subject_;
   const Policy& policy_;
-  /// What the pod is, whatever its annotations say.
-  Protection nature_ = Protection::kNone;
+  Protection nature_;
   std::vector<Finding> findings_;
 };
 

@@ -27,8 +27,8 @@ BudgetStatus Budget::StatusFor(std::int32_t expected, std::int32_t healthy) cons
           .expected_pods = expected};
 }
 
-bool Budget::NeverAllows() const {
-  return StatusFor(status.expected_pods, status.expected_pods).disruptions_allowed == 0;
+bool Budget::NeverAllows(std::int32_t finished) const {
+  return StatusFor(status.expected_pods, status.expected_pods - finished).disruptions_allowed == 0;
 }
 
 bool Budget::WaivesUnhealthy(const Pod& pod) const {

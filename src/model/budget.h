@@ -55,8 +55,12 @@ struct Budget {
   }
   /// The status that the disruption controller gives for these numbers of pods.
   [[nodiscard]] BudgetStatus StatusFor(std::int32_t expected, std::int32_t healthy) const;
-  /// It would allow no eviction even with every expected pod healthy.
-  [[nodiscard]] bool NeverAllows() const;
+  /// It would allow no eviction even with every expected pod healthy, but for `finished` ones.
+  [[nodiscard]] bool NeverAllows(std::int32_t finished = 0) const;
+  /// It expects its controllers' replicas, and not the pods that it finds.
+  [[nodiscard]] bool CountsByScale() const {
+    return max_unavailable || (min_available && min_available->percent);
+  }
   /// The Eviction API lets this pod go without charge, because it is not ready.
   [[nodiscard]] bool WaivesUnhealthy(const Pod& pod) const;
 

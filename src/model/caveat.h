@@ -29,6 +29,7 @@ struct Caveat {
     kScaleUpInProgress,    ///< `detail` is the earliest end of the cool-down.
     kCandidatesWait,       ///< `subject` counts the unneeded nodes; `detail` is when one is due.
     kReadinessUnknown,     ///< The nodes `names` have conditions, but not `Ready`.
+    kNodesAbsent,          ///< Pods run on the nodes `names`, which the input lacks.
   };
 
   Topic topic = Topic::kVersionUnknown;

@@ -138,6 +138,8 @@ struct Change {
   std::int32_t restarts = 0;
   /// Its rollout must start a new pod before it stops an old one, and no node has a place for that.
   bool needs_spare_node = false;
+  /// Its rollout must do the same, and the old pod keeps a volume that only one node can mount.
+  bool needs_recreate = false;
   /// Pods that it makes evictable on nodes that stay, sorted.
   std::vector<PodPtr> also_evictable;
   /// The new object or the strategic merge patch. `edit` fills it.

@@ -95,6 +95,10 @@ struct BudgetProblem {
   bool permanent = false;
   /// A pod that it selects and that is not ready, which is why it is short; or null.
   PodPtr unhealthy;
+  /// Finished pods that its status counts, although they will never be healthy.
+  std::int32_t finished = 0;
+  /// So many of its pods would stay pending until their node has gone, which is too many.
+  std::int32_t stranded = 0;
 };
 
 /// `kNoPlaceToMovePods`, `kUnsupportedConstraint` and `kSpreadPendingUntilRemoval`.

@@ -92,6 +92,12 @@ Manager ManagerOfPod(const Cluster& cluster, const Pod& pod) {
   if (const WorkloadPtr& workload = Lookup(cluster.workloads(), cluster.WorkloadOf(pod))) {
     return ManagerOfWorkload(cluster, *workload);
   }
+  // Such as the ReplicaSet of an Argo Rollout.
+  const WorkloadPtr& controller =
+      Lookup(cluster.workloads(), {pod.controller.kind, {pod.key.ns, pod.controller.name}});
+  if (controller && !controller->owner.empty() && !IsBuiltInController(controller->owner)) {
+    return ManagerByOwner(cluster, controller->owner);
+  }
   if (!pod.controller.empty() && !IsBuiltInController(pod.controller)) {
     return ManagerByOwner(cluster, pod.controller);
   }
@@ -120,6 +126,7 @@ Manager ManagerOf(const Cluster& cluster, const Object& object) {
     return ManagerByMarks(cluster, (*map)->labels, (*map)->annotations);
   }
   if (const auto* scaler = std::get_if<PodScalerPtr>(&object)) {
+    if (!(*scaler)->owner.empty()) return ManagerByOwner(cluster, (*scaler)->owner);
     return ManagerByMarks(cluster, {}, (*scaler)->annotations);
   }
   return {};

@@ -14,6 +14,7 @@ struct PodGap {
     kFewNamespaces,   ///< All pods are in the namespaces `names`.
     kEmptyNamespace,  ///< The namespaces `names` have workloads that want pods, and no pod.
     kBareNodes,       ///< The ready nodes `names` have no pod, although others have node agents.
+    kPaged,           ///< A list is one page of a longer one.
   };
   Sign sign = Sign::kFewNamespaces;
   /// Sorted.

@@ -1,21 +1,27 @@
 #include "model/protection.h"
 
 #include <algorithm>
-#include <cctype>
-#include <string_view>
 
+#include "model/annotation_attempt.h"
 #include "model/well_known.h"
 
 namespace ebb {
 namespace {
 
-bool AsksToStay(const Pod& pod) {
-  return std::ranges::any_of(pod.annotations, [](const Label& entry) {
-    return entry.first.view().ends_with("safe-to-evict") &&
-           std::ranges::equal(entry.second.view(), std::string_view("false"),
-                              [](unsigned char a, char b) { return std::tolower(a) == b; });
+bool AsksToStay(const Labels& marks) {
+  return std::ranges::any_of(marks, [](const Label& entry) {
+    return IsAttemptAt(entry.first, known::kSafeToEvict) &&
+           RightEvictionValue(entry.second) == known::kFalse;
   });
 }
+
+bool AsksToStay(const Cluster& cluster, const Pod& pod) {
+  if (AsksToStay(pod.annotations) || AsksToStay(pod.labels)) return true;
+  const WorkloadPtr& workload = Lookup(cluster.workloads(), cluster.WorkloadOf(pod));
+  return workload && (AsksToStay(workload->annotations) || AsksToStay(workload->labels));
+}
+
+bool GoesAnyway(const Pod& pod) { return pod.IsFinished() || pod.IsDaemon() || pod.IsMirror(); }
 
 bool IsNotebook(const Pod& pod, const Workload* controller) {
   static const Symbol kKubeflowLabel = "notebook-name";
@@ -28,9 +34,14 @@ bool IsNotebook(const Pod& pod, const Workload* controller) {
 }  // namespace
 
 Protection ProtectionOf(const Cluster& cluster, const Pod& pod) {
-  if (pod.IsFinished() || pod.IsDaemon() || pod.IsMirror()) return Protection::kNone;
-  if (pod.annotations.Get(known::kSafeToEvict) == known::kTrue) return Protection::kNone;
-  if (AsksToStay(pod)) return Protection::kMarked;
+  if (GoesAnyway(pod) || pod.annotations.Get(known::kSafeToEvict) == known::kTrue) {
+    return Protection::kNone;
+  }
+  return AsksToStay(cluster, pod) ? Protection::kMarked : NatureOf(cluster, pod);
+}
+
+Protection NatureOf(const Cluster& cluster, const Pod& pod) {
+  if (GoesAnyway(pod)) return Protection::kNone;
   const Symbol& kind = pod.controller.kind;
   if (kind == known::kReplicaSet || kind == known::kDeployment ||
       kind == known::kReplicationController) {

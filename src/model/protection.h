@@ -20,6 +20,8 @@ enum class Protection : std::uint8_t {
 
 /// For a live pod or a template. `safe-to-evict: "true"` is its owner's consent, and gives `kNone`.
 Protection ProtectionOf(const Cluster& cluster, const Pod& pod);
+/// What the pod is, whatever it is marked with.
+Protection NatureOf(const Cluster& cluster, const Pod& pod);
 
 /// Whether a pod with these causes is held by nothing but volumes that a sidecar brought, so that
 /// a change to the injector would release it. Null if not.

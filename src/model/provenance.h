@@ -43,6 +43,8 @@ struct Provenance {
   KindSet missing;
   /// Those of `missing` that the user has no right to list.
   KindSet forbidden;
+  /// A list that may hold pods is one page of a longer one.
+  bool pods_paged = false;
   /// The kubectl command that saves the missing kinds; empty when there are none.
   std::string fetch_command;
   /// The files as given; empty for a live cluster.

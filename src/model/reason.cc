@@ -59,6 +59,8 @@ constexpr auto kHazardNames = std::to_array<std::string_view>({
     "MemoryVolumeBlocks",
     "ZeroThresholdKeepsEmpty",
     "SpreadPendingUntilRemoval",
+    "SuccessorPinned",
+    "WantedByPendingPod",
     "UnhealthyPodHeld",
 });
 static_assert(kHazardNames.size() == static_cast<std::size_t>(HazardReason::kUnhealthyPodHeld) + 1);

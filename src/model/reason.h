@@ -72,6 +72,8 @@ enum class HazardReason : std::uint8_t {
   kMemoryVolumeBlocks,         ///< Only this version counts a memory volume as local storage.
   kZeroThresholdKeepsEmpty,    ///< Only this version keeps an empty node at threshold 0.
   kSpreadPendingUntilRemoval,  ///< A moved pod cannot start until the drained node is gone.
+  kSuccessorPinned,            ///< A template names the node, and this version drains it anyway.
+  kWantedByPendingPod,         ///< A pending pod fits only on nodes that can go.
   kUnhealthyPodHeld,           ///< The API would evict this unready pod; this version will not.
 };
 

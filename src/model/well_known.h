@@ -29,6 +29,8 @@ inline const Symbol kJob = "Job";
 
 // Labels.
 inline const Symbol kHostname = "kubernetes.io/hostname";
+inline const Symbol kOs = "kubernetes.io/os";
+inline const Symbol kArch = "kubernetes.io/arch";
 inline const Symbol kZone = "topology.kubernetes.io/zone";
 inline const Symbol kRegion = "topology.kubernetes.io/region";
 inline const Symbol kBetaZone = "failure-domain.beta.kubernetes.io/zone";

@@ -75,6 +75,8 @@ struct PodScaler {
   Owner target;
   std::int32_t min_replicas = 1;
   std::int32_t max_replicas = 1;
+  /// Such as a KEDA ScaledObject.
+  Owner owner;
 
   bool operator==(const PodScaler&) const = default;
 };

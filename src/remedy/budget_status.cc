@@ -12,19 +12,15 @@ struct Headcount {
   std::int32_t healthy = 0;
 };
 
-bool CountsByScale(const Budget& budget) {
-  return budget.max_unavailable || (budget.min_available && budget.min_available->percent);
-}
-
 Headcount CountPods(const Cluster& cluster, const Budget& budget, const std::vector<PodPtr>& pods) {
   Headcount count;
   std::map<ObjectRef, std::int32_t> live;
   for (const PodPtr& pod : pods) {
-    count.healthy += pod->ready && !pod->deleted ? 1 : 0;
-    if (!CountsByScale(budget)) {
+    count.healthy += pod->ready && !pod->deleted && !pod->IsFinished() ? 1 : 0;
+    if (!budget.CountsByScale()) {
       ++count.expected;
     } else if (HasScale(*pod)) {
-      live[cluster.WorkloadOf(*pod)] += pod->deleted ? 0 : 1;
+      live[cluster.WorkloadOf(*pod)] += pod->deleted || pod->IsFinished() ? 0 : 1;
     } else if (!pod->controller.empty()) {
       return {};  // The controller gives up on the whole budget, which then allows nothing.
     }

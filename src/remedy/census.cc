@@ -9,9 +9,9 @@ namespace ebb::remedy {
 Census::Census(const decide::Situation& situation)
     : situation_(situation), flag_manager_(ManagerOfFlags(situation.cluster)) {
   for (const auto& [key, pod] : cluster().pods()) {
-    if (pod->IsFinished()) continue;
     by_namespace_[key.ns].push_back(pod);
-    if (!pod->deleted) by_workload_[cluster().WorkloadOf(*pod)].push_back(pod);
+    if (!pod->deleted && !pod->IsFinished())
+      by_workload_[cluster().WorkloadOf(*pod)].push_back(pod);
   }
   for (auto& [workload, pods] : by_workload_) std::ranges::sort(pods, {}, &Pod::key);
   for (const auto& [ref, workload] : cluster().workloads()) {

@@ -21,7 +21,7 @@ class Census {
 
   /// Those that are neither finished nor terminating, sorted by name.
   [[nodiscard]] std::span<const PodPtr> PodsOf(const ObjectRef& workload) const;
-  /// Unfinished pods, in no particular order.
+  /// In no particular order. Finished pods are among them, since the budget's status counts those.
   [[nodiscard]] std::vector<PodPtr> PodsSelectedBy(const Budget& budget) const;
   /// Sorted by name.
   [[nodiscard]] const std::vector<WorkloadPtr>& daemon_sets() const { return daemon_sets_; }

@@ -10,7 +10,8 @@ namespace {
 Option Loosen(const Problem& problem, const BudgetPtr& budget) {
   const std::vector<PodPtr> pods = problem.census.PodsSelectedBy(*budget);
   const bool scalable = std::ranges::all_of(pods, [](const PodPtr& pod) { return HasScale(*pod); });
-  const auto count = static_cast<std::int32_t>(pods.size());
+  const auto count = static_cast<std::int32_t>(
+      std::ranges::count_if(pods, [](const PodPtr& pod) { return !pod->IsFinished(); }));
   edits::BudgetLimit limit;
   if (scalable) {
     limit.max_unavailable = CountOrPercent{1};
@@ -21,10 +22,13 @@ Option Loosen(const Problem& problem, const BudgetPtr& budget) {
 }
 
 Options ForSpentBudget(const Problem& problem, const BudgetPtr& budget) {
-  if (budget->NeverAllows()) {
+  const auto* found = std::get_if<BudgetProblem>(&problem.cause.evidence);
+  const std::int32_t finished = found != nullptr ? found->finished : 0;
+  if (budget->NeverAllows(finished)) {
     Options options{Loosen(problem, budget)};
     if (budget->min_available && !budget->min_available->percent) {
-      const std::int32_t more = budget->min_available->value + 1 - budget->status.expected_pods;
+      const std::int32_t more =
+          budget->min_available->value + 1 - (budget->status.expected_pods - finished);
       if (more == 1) options.push_back(AddReplicas(problem, more));
     }
     return options;

@@ -95,7 +95,10 @@ Option Opening(const Problem& problem, const WorkloadPtr& workload, const Node& 
                const std::vector<Taint>& taints, Tactic tactic) {
   Option option;
   const NodeRules& rules = *workload->pod_template->shape->node_rules;
+  if (Differ(*problem.node, node, known::kOs)) return {};
   if (!MatchesLabels(rules, node)) {
+    // The test that goes may be all that kept the pod on its architecture.
+    if (Differ(*problem.node, node, known::kArch)) return {};
     Rewriter rewriter(node, tactic == Tactic::kRepoint ? &problem.homes : nullptr);
     auto choice = rewriter.Rewrite(rules);
     if (!choice) return {};

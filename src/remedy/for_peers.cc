@@ -29,12 +29,17 @@ Option SoftenSpread(const Problem& problem, const WorkloadPtr& workload, const R
       return constraint.hard == hard && constraint.topology_key == refusal.subject;
     };
   };
+  const std::vector<SpreadConstraint>& written =
+      Lookup(problem.census.cluster().workloads(), workload->ref)->pod_template->shape->spread;
   // The API takes one soft constraint for a key, and `minDomains` only on a hard one.
   if (std::ranges::any_of(peers.spread, is(false))) std::erase_if(peers.spread, is(true));
   for (SpreadConstraint& constraint : peers.spread) {
     if (!is(true)(constraint)) continue;
     constraint.hard = false;
     constraint.min_domains = 1;
+    // An earlier round may have tried that in vain.
+    constraint.honor_taints = std::ranges::any_of(
+        written, [&](const SpreadConstraint& it) { return is(true)(it) && it.honor_taints; });
   }
   return problem.Editing(workload, Tactic::kSoftenSpread, Risk::kMedium, std::move(peers));
 }

@@ -73,7 +73,10 @@ Option Steer(const Problem& problem) {
   const NodeRules& rules = *workload->pod_template->shape->node_rules;
   const NodeGroup* own = problem.cluster.GroupOf(problem.node->name);
   for (const NodePtr& home : problem.homes.nodes()) {
-    if (problem.cluster.GroupOf(home->name) == own || !Admits(*home, rules)) continue;
+    if (problem.cluster.GroupOf(home->name) == own || !Admits(*home, rules) ||
+        Differ(*problem.node, *home, known::kOs)) {
+      continue;
+    }
     if (const auto label = problem.homes.GroupLabel(*home)) {
       return problem.Editing(
           workload, Tactic::kSteer, Risk::kMedium,

@@ -36,6 +36,10 @@ bool HasGpu(const Node& node) {
                              [&](const Symbol& gpu) { return node.capacity.Get(gpu) > 0; });
 }
 
+bool Differ(const Node& a, const Node& b, const Symbol& label) {
+  return a.labels.Has(label) && b.labels.Has(label) && a.labels.Get(label) != b.labels.Get(label);
+}
+
 bool InSystemPool(const Node& node) {
   static const Symbol kMode = "kubernetes.azure.com/mode";
   return node.labels.Get(kMode) == "system";

@@ -30,6 +30,8 @@ class Homes {
 };
 
 bool HasGpu(const Node& node);
+/// Both nodes have the label, with different values.
+bool Differ(const Node& a, const Node& b, const Symbol& label);
 /// AKS keeps at least one node in such a pool.
 bool InSystemPool(const Node& node);
 /// Whether the pod's CPU and memory fit beside the node's pods.

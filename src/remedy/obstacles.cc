@@ -15,8 +15,12 @@ bool RefusesEviction(const Hazard& hazard) {
 std::vector<Blocker> Obstacles(std::span<const Blocker> blockers, std::span<const Hazard> hazards) {
   std::vector<Blocker> obstacles(blockers.begin(), blockers.end());
   for (const Hazard& hazard : hazards) {
-    if (!RefusesEviction(hazard)) continue;
-    obstacles.push_back({Reason::kNotEnoughPdb, hazard.pod, hazard.workload, hazard.evidence});
+    if (RefusesEviction(hazard)) {
+      obstacles.push_back({Reason::kNotEnoughPdb, hazard.pod, hazard.workload, hazard.evidence});
+    } else if (hazard.reason == HazardReason::kSuccessorPinned) {
+      obstacles.push_back(
+          {Reason::kPodReturnsToNode, hazard.pod, hazard.workload, hazard.evidence});
+    }
   }
   return obstacles;
 }

@@ -7,8 +7,8 @@
 
 namespace ebb::remedy {
 
-/// The blockers, and as `kNotEnoughPdb` each eviction that the API will refuse although the
-/// autoscaler's rules allow it. A drain that must fail releases nothing.
+/// The blockers, and the hazards that count as such although the autoscaler's rules allow them: an
+/// eviction that the API will refuse, and a pod whose successor could run nowhere else.
 std::vector<Blocker> Obstacles(std::span<const Blocker> blockers, std::span<const Hazard> hazards);
 inline std::vector<Blocker> Obstacles(const NodeVerdict& verdict) {
   return Obstacles(verdict.blockers, verdict.hazards);

@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "decide/surge_rule.h"
 #include "remedy/obstacles.h"
 #include "remedy/rollout.h"
 
@@ -56,7 +57,7 @@ std::vector<Change> Annotated(const Prover& prover, const Trial& trial) {
 }
 
 /// The proof is of the state after a rollout. On the way there, the old pods still take their room
-/// and repel the first new one.
+/// and their disks, and repel the first new one.
 void NoteTightRollouts(Prover& prover, const Trial& trial, std::vector<Change>& changes) {
   const Cluster& cluster = trial.world.cluster;
   std::vector<ObjectRef> workloads;
@@ -77,11 +78,16 @@ void NoteTightRollouts(Prover& prover, const Trial& trial, std::vector<Change>& 
   if (firsts.empty()) return;
   const std::vector<Move> moves = prover.Place(firsts);
   std::set<ObjectRef> tight;
+  std::set<ObjectRef> attached;
   for (std::size_t index = 0; index < moves.size(); ++index) {
     if (moves[index].to.empty()) tight.insert(workloads[index]);
+    if (!decide::SharesItsVolumes(cluster, *firsts[index])) attached.insert(workloads[index]);
   }
-  for (Change& change : changes)
-    change.needs_spare_node = change.restarts > 0 && tight.contains(change.target);
+  for (Change& change : changes) {
+    if (change.restarts == 0) continue;
+    change.needs_spare_node = tight.contains(change.target);
+    change.needs_recreate = attached.contains(change.target);
+  }
 }
 
 std::vector<FloorChange> Floors(const Plan& plan, const Cluster& cluster,
@@ -128,6 +134,17 @@ bool ReachesMinimum(const Trial& trial, const Symbol& node) {
              group->Minimum();
 }
 
+/// The cause may have been noted beside an edit of the budget that was then given up.
+Held WithRealBudget(Prover& prover, const Trial& trial, Held held) {
+  if (held.cause.reason != Reason::kNotEnoughPdb) return held;
+  for (Blocker& cause : prover.WhyStays(trial, held.node).causes) {
+    if (cause.reason != Reason::kNotEnoughPdb || cause.workload != held.cause.workload) continue;
+    held.cause = std::move(cause);
+    break;
+  }
+  return held;
+}
+
 Held WhyHeld(Prover& prover, const Found& found, const Symbol& node) {
   const Trial& trial = *found.trial;
   const auto noted = found.held.find(node);
@@ -138,7 +155,7 @@ Held WhyHeld(Prover& prover, const Found& found, const Symbol& node) {
     return {node, Held::Why::kAtMinimum, {.reason = Reason::kNodeGroupMinSizeReached}};
   }
   if (noted != found.held.end() && noted->second.cause.reason != Reason::kNone)
-    return noted->second;
+    return WithRealBudget(prover, trial, noted->second);
   const std::vector<Blocker> causes = prover.WhyStays(trial, node).causes;
   return {node, noted == found.held.end() ? Held::Why::kNotSearched : noted->second.why,
           causes.empty() ? Blocker{} : causes.front()};

@@ -28,8 +28,7 @@ Node SmallNode(const Node& like, MachineSize size, Time now) {
             // What a managed service leaves after its reservations.
             .allocatable = {.cpu = size.cores * 900, .memory = size.gib * kGib / 4 * 3},
             .conditions = {{known::kReady, "True", {}, now - std::chrono::hours(1)}}};
-  for (const Symbol& key :
-       {Symbol("kubernetes.io/os"), Symbol("kubernetes.io/arch"), known::kZone, known::kRegion}) {
+  for (const Symbol& key : {known::kOs, known::kArch, known::kZone, known::kRegion}) {
     if (const Symbol* value = like.labels.Find(key)) node.labels = node.labels.With(key, *value);
   }
   for (Resources* resources : {&node.capacity, &node.allocatable}) {

@@ -24,9 +24,10 @@ Wards::Wards(const Census& census, const Verdicts& before) : census_(census) {
   for (const auto& [key, pod] : cluster.pods()) {
     if (pod->node.empty() || pod->deleted) continue;
     const Protection protection = ProtectionOf(cluster, *pod);
-    if (protection == Protection::kNone || pod->IsExpendable(census.policy().expendable_cutoff)) {
-      continue;
-    }
+    // A low priority is how people offer up a job or a filler, but not a session or a database.
+    const bool offered = (protection == Protection::kJob || protection == Protection::kBare) &&
+                         pod->IsExpendable(census.policy().expendable_cutoff);
+    if (protection == Protection::kNone || offered) continue;
     const NodeVerdictPtr& verdict = Lookup(before, pod->node);
     const bool blocks = StopsDrain(cluster, census.policy(), pod, census.now());
     wards_[key] = {{blocks ? Exposure::How::kUnblocked : Exposure::How::kNodeFreed, pod,

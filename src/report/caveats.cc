@@ -28,6 +28,8 @@ std::string DescribeGap(const PodGap& gap) {
       return "workloads but no pods in " + names;
     case PodGap::Sign::kBareNodes:
       return "no pods at all on " + names;
+    case PodGap::Sign::kPaged:
+      return "only a page of a list";
   }
   return {};
 }
@@ -111,6 +113,11 @@ std::string Describe(const Caveat& caveat) {
           subject == "1" ? "1 node" : subject + " nodes", detail);
     case kReadinessUnknown:
       return "taken as not ready, for want of a Ready condition: " + listed;
+    case kNodesAbsent:
+      return fmt::format(
+          "pods run on {}, which the input lacks, so there may be more room and larger groups than "
+          "the verdicts assume; save all nodes with kubectl get nodes -o json",
+          listed);
   }
   return {};
 }

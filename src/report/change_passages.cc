@@ -81,6 +81,11 @@ std::vector<std::string> CautionsOnChanges(const LikeChanges& group, std::size_t
           "Its rollout starts a new pod before it stops an old one, and no node has a place for "
           "that: it waits for a new node, unless its strategy has maxUnavailable: 1");
     }
+    if (change->needs_recreate) {
+      advice.emplace_back(
+          "Its rollout starts a new pod while the old one has a volume that only one node can "
+          "mount: on another node it hangs, so first set its strategy to Recreate");
+    }
     for (const std::string& text : advice) targets[text].push_back(change->target.key.ToString());
   }
   std::vector<std::string> cautions;

@@ -180,56 +180,57 @@ std::string Instruction(const Change& change) {
     return Taint{it.key, it.value, it.effect}.ToString();
   };
   return std::visit(
-      Overloaded{[](const edits::Create& edit) { return CreationWords(edit.object); },
-                 [&](const edits::Delete&) {
-                   return change.tactic == Tactic::kDeletePod
-                              ? Text("delete it, since its controller is gone")
-                              : fmt::format("delete it, since {} covers the same pods",
-                                            KeptBudget(change));
-                 },
-                 [&](const edits::BudgetLimit& edit) {
-                   const BudgetPtr old = TargetAs<BudgetPtr>(change);
-                   return fmt::format("set {} in place of {}",
-                                      LimitWords(edit.min_available, edit.max_unavailable),
-                                      LimitWords(old->min_available, old->max_unavailable));
-                 },
-                 [&](const edits::BudgetSelector& edit) {
-                   return fmt::format("select {}, to leave out the pods of {}",
-                                      edit.selector.ToString(), KeptBudget(change));
-                 },
-                 [](const edits::EvictUnhealthy&) {
-                   return Text("set unhealthyPodEvictionPolicy: AlwaysAllow");
-                 },
-                 [&](const edits::Annotate& edit) { return AnnotationWords(change, edit); },
-                 [&](const edits::ChooseNodes& edit) { return ChoiceWords(change, edit); },
-                 [](const edits::PreferNodes& edit) {
-                   return "add a preferred node affinity for " +
-                          Selector{edit.added.term.labels}.ToString();
-                 },
-                 [&](const edits::Tolerate& edit) {
-                   return "tolerate " + ListWith(edit.added, toleration);
-                 },
-                 [&](const edits::Peers& edit) { return PeerWords(change, edit); },
-                 [&](const edits::Scale& edit) {
-                   return fmt::format("raise {} from {} to {}",
-                                      TargetAs<PodScalerPtr>(change) ? "minReplicas" : "replicas",
-                                      edit.from, edit.to);
-                 },
-                 [&](const edits::Proportion& edit) {
-                   return fmt::format("set {} to {}, so that {} has {}, not {}", edit.key,
-                                      edit.value, Spoken(change.cause.workload),
-                                      Count(edit.replicas.to, "replica"), edit.replicas.from);
-                 },
-                 [](const edits::Untaint& edit) {
-                   return "remove the taint " +
-                          ListWith(edit.taints, std::mem_fn(&Taint::ToString));
-                 },
-                 [](const edits::GroupMinimum& edit) {
-                   return fmt::format("lower its minimum from {} to {}", edit.from, edit.to);
-                 },
-                 [&](const edits::Flag& edit) {
-                   return fmt::format("set --{}={}", change.target.key.name, edit.value);
-                 }},
+      Overloaded{
+          [](const edits::Create& edit) { return CreationWords(edit.object); },
+          [&](const edits::Delete&) {
+            return change.tactic == Tactic::kDeletePod
+                       ? Text("delete it, since its controller is gone")
+                       : fmt::format("delete it, since {} covers the same pods",
+                                     KeptBudget(change));
+          },
+          [&](const edits::BudgetLimit& edit) {
+            const BudgetPtr old = TargetAs<BudgetPtr>(change);
+            return fmt::format("set {} in place of {}",
+                               LimitWords(edit.min_available, edit.max_unavailable),
+                               LimitWords(old->min_available, old->max_unavailable));
+          },
+          [&](const edits::BudgetSelector& edit) {
+            return fmt::format("select {}, to leave out the pods of {}", edit.selector.ToString(),
+                               KeptBudget(change));
+          },
+          [](const edits::EvictUnhealthy&) {
+            return Text("set unhealthyPodEvictionPolicy: AlwaysAllow");
+          },
+          [&](const edits::Annotate& edit) { return AnnotationWords(change, edit); },
+          [&](const edits::ChooseNodes& edit) { return ChoiceWords(change, edit); },
+          [](const edits::PreferNodes& edit) {
+            return "add a preferred node affinity for " +
+                   Selector{edit.added.term.labels}.ToString();
+          },
+          [&](const edits::Tolerate& edit) {
+            return "tolerate " + ListWith(edit.added, toleration);
+          },
+          [&](const edits::Peers& edit) { return PeerWords(change, edit); },
+          [&](const edits::Scale& edit) {
+            const PodScalerPtr scaler = TargetAs<PodScalerPtr>(change);
+            const bool both = scaler && scaler->max_replicas < edit.to;
+            return fmt::format("raise {} from {} to {}{}", scaler ? "minReplicas" : "replicas",
+                               edit.from, edit.to, both ? ", and maxReplicas with it" : "");
+          },
+          [&](const edits::Proportion& edit) {
+            return fmt::format("set {} to {}, so that {} has {}, not {}", edit.key, edit.value,
+                               Spoken(change.cause.workload), Count(edit.replicas.to, "replica"),
+                               edit.replicas.from);
+          },
+          [](const edits::Untaint& edit) {
+            return "remove the taint " + ListWith(edit.taints, std::mem_fn(&Taint::ToString));
+          },
+          [](const edits::GroupMinimum& edit) {
+            return fmt::format("lower its minimum from {} to {}", edit.from, edit.to);
+          },
+          [&](const edits::Flag& edit) {
+            return fmt::format("set --{}={}", change.target.key.name, edit.value);
+          }},
       change.edit);
 }
 

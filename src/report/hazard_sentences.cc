@@ -30,8 +30,9 @@ std::string AnnotationFault(const AnnotationProblem& problem, const Policy& poli
     case Fault::kOnWorkload:
       return fmt::format(
           "lacks the annotation {}, which does nothing on the {} itself: move it to "
-          "spec.template.metadata.annotations",
-          written, problem.holder.kind);
+          "{}spec.template.metadata.annotations",
+          written, problem.holder.kind,
+          problem.holder.kind == "CronJob" ? "spec.jobTemplate." : "");
     case Fault::kIsLabel:
       return fmt::format("has {} as a label, which does nothing: make it an annotation", written);
     case Fault::kUnknownVolume:
@@ -69,6 +70,10 @@ std::string_view Brief(HazardReason reason) {
       return "threshold 0 keeps empty nodes";
     case HazardReason::kSpreadPendingUntilRemoval:
       return "pending until the node is gone";
+    case HazardReason::kSuccessorPinned:
+      return "successor bound to this node";
+    case HazardReason::kWantedByPendingPod:
+      return "a pending pod needs the room";
     case HazardReason::kUnhealthyPodHeld:
       return "unhealthy pod held";
   }
@@ -112,6 +117,14 @@ std::string Describe(const Hazard& hazard, const Wording& wording) {
     case HazardReason::kSpreadPendingUntilRemoval:
       return "will stay Pending after its eviction until the node is gone, because the drained "
              "node still counts in its topology spread; nodeTaintsPolicy: Honor avoids that";
+    case HazardReason::kSuccessorPinned:
+      return fmt::format(
+          "comes from a template that sets nodeName, which {} does not read: once the node has "
+          "gone, no successor can run",
+          version);
+    case HazardReason::kWantedByPendingPod:
+      return "is pending, and fits only on nodes that can go: one of them will take it, and may "
+             "then stay";
     case HazardReason::kUnhealthyPodHeld:
       return fmt::format(
           "is not ready, so the API would evict it despite its budget, but {} does not try",

@@ -123,14 +123,28 @@ std::string DescribeBudgets(const BudgetProblem& problem) {
   }
   const Budget& budget = *problem.budgets.front();
   const std::string name = "the PodDisruptionBudget " + budget.key.ToString();
-  if (problem.permanent) {
-    return fmt::format("{}, which can never allow an eviction: it has {} and covers {}", name,
-                       BudgetTerms(budget), Count(budget.status.expected_pods, "pod"));
+  const BudgetStatus& status = budget.status;
+  if (problem.stranded > 0) {
+    return fmt::format("{}, which allows {}, but {} would stay pending until the node has gone",
+                       name, Count(status.disruptions_allowed, "eviction"),
+                       Count(problem.stranded, "pod"));
   }
-  std::string text = fmt::format(
-      "{}, which allows no eviction for now: it has {}, and {} of {} {} healthy", name,
-      BudgetTerms(budget), budget.status.current_healthy, Count(budget.status.expected_pods, "pod"),
-      Agree(budget.status.current_healthy, "is", "are"));
+  if (problem.permanent && budget.has_status && status.expected_pods == 0) {
+    return fmt::format(
+        "{}, which allows no eviction because its status counts no pods, as when it also selects "
+        "those of a Job or a DaemonSet: it has {}",
+        name, BudgetTerms(budget));
+  }
+  if (problem.permanent) {
+    return fmt::format(
+        "{}, which can never allow an eviction: it has {} and covers {}{}", name,
+        BudgetTerms(budget), Count(status.expected_pods - problem.finished, "pod"),
+        problem.finished > 0 ? fmt::format(", beside {} finished", problem.finished) : "");
+  }
+  std::string text =
+      fmt::format("{}, which allows no eviction for now: it has {}, and {} of {} {} healthy", name,
+                  BudgetTerms(budget), status.current_healthy, Count(status.expected_pods, "pod"),
+                  Agree(status.expected_pods == 1 ? 1 : status.current_healthy, "is", "are"));
   if (const PodPtr& sick = problem.unhealthy) {
     text += fmt::format(
         "; {} is {}", sick->key.ToString(),

@@ -188,6 +188,7 @@ std::vector<ReasonEntry> EntriesOnGatesAndWaits() {
                "`--heal-breaker-replacements` (2) new nodes have fallen sick within an hour. No "
                "node is cordoned or deleted until that ends.",
                {"Find what the nodes have in common: an image, the network, a faulty detector.",
+                "Delete the machines that will not recover at the provider: they count until then.",
                 "Let `--heal-rescue-nodes` add nodes for the pods of dead ones.",
                 "Raise the limit for a while."}),
       EntryFor(Reason::kNotUnneededLongEnough,
@@ -278,6 +279,14 @@ std::vector<ReasonEntry> EntriesOnHazards() {
           "While it is drained, the node still counts as an empty domain of the pod's topology "
           "spread, so the new pod stays Pending until the node is gone, and may cause a scale-up.",
           {"Set `nodeTaintsPolicy: Honor` on the constraint."}),
+      EntryFor(HazardReason::kSuccessorPinned,
+               "The pod's template sets `nodeName`. cluster-autoscaler drains and removes the node "
+               "all the same, and every successor is then bound to a node that does not exist.",
+               {"Replace `nodeName` by a selector."}),
+      EntryFor(HazardReason::kWantedByPendingPod,
+               "Verdicts and floors leave pending pods out. This one fits only on nodes that can "
+               "go, so one of those is about to be used.",
+               {"Look again once the pod has a node."}),
       EntryFor(HazardReason::kUnhealthyPodHeld,
                "The pod is not ready, so the API would evict it without charging its budget. "
                "cluster-autoscaler reads only the budget's status, and does not try.",

@@ -43,7 +43,8 @@ void WriteChange(const ProvedSet& set, const Change& change, const Wording& word
   if (!change.manager.empty()) json.Field("managedBy", Spoken(change.manager));
   json.Array("toLast", LastingAdvice(change), [&](const std::string& text) { json.Value(text); });
   json.Field("nodes", change.nodes).Field("restarts", change.restarts);
-  json.Field("needsSpareNode", change.needs_spare_node);
+  json.Field("needsSpareNode", change.needs_spare_node)
+      .Field("needsRecreate", change.needs_recreate);
   json.Key("alsoEvictable").BeginArray(Layout::kLine);
   for (const PodPtr& pod : change.also_evictable) json.Value(pod->key);
   json.EndArray();

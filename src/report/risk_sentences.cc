@@ -251,7 +251,8 @@ std::string Spoken(const Manager& manager) {
 std::vector<std::string> LastingAdvice(const Change& change) {
   std::vector<std::string> advice;
   if (change.target.kind == known::kPod && change.action() == Action::kPatch) {
-    const Symbol& creator = change.cause.pod->controller.kind;
+    const bool generated = change.manager.tool == Manager::Tool::kOperator;
+    const Symbol& creator = generated ? change.manager.kind : change.cause.pod->controller.kind;
     advice.push_back(
         fmt::format("This edits only the pod: a successor needs the same, from {} that creates it",
                     creator.empty() ? "the tool" : "the " + creator.str()));
@@ -315,7 +316,8 @@ std::string Describe(const Held& held, const Wording& wording) {
                            ProtectedName(held.exposure->protection, pod), pod.node);
       }
     case Held::Why::kHostData:
-      return cause + "; a hostPath may hold data, so it is protected";
+      return cause +
+             "; a hostPath may hold data, so the pod is changed only with --allow-protected";
     case Held::Why::kRollingOut:
       return fmt::format("{} has been changed, and its rollout has not reached pod {}",
                          Spoken(held.cause.workload), held.cause.pod->key.name);

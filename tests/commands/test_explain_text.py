@@ -52,6 +52,19 @@ def test_a_garbled_ready_condition_is_not_passed_over_in_silence(ebb, save):
     assert "taken as not ready, for want of a Ready condition: b" in warnings
 
 
+def test_pods_on_nodes_that_the_dump_lacks_are_warned_of(ebb, save):
+    warnings = ebb.json("explain", "-f", save(two_nodes()[1:]))["warnings"]
+    assert any(warning.startswith("pods run on busy, which the input") for warning in warnings)
+
+
+def test_one_page_of_a_list_gives_no_certain_verdict(ebb, tmp_path):
+    items = [*two_nodes("web"), objects.manifest("v1", "Namespace", "web")]
+    for token, doubted in (("", False), ("more", True)):
+        page = {"apiVersion": "v1", "kind": "List", "metadata": {"continue": token}, "items": items}
+        idle = ebb("explain", "idle", "-f-", "-ojson", stdin=json.dumps(page)).stdout
+        assert ("Pod" in json.loads(idle)["nodes"][0]["assumed"]) == doubted
+
+
 def test_nodes_without_pods_pass_no_check(ebb, save):
     dump = save([ready_node("a")])
     done = ebb("explain", "a", "-f", dump, "--check")

@@ -193,3 +193,20 @@ def test_the_written_files_do_what_was_proved(ebb, tmp_path, folder):
     assert set(remedy["releases"]) <= {it["name"] for it in after["nodes"] if it["removable"]}
     assert after["whatIf"]["groups"] == remedy["groups"]
     assert after["whatIf"]["exposed"] == remedy["exposed"]
+
+
+@pytest.mark.parametrize(
+    ("patch", "cause"),
+    [
+        ({"spec": {"maxUnavailable": 1}}, "both minAvailable and maxUnavailable"),
+        ({"spec": {"minAvailable": "0"}}, "a number without quotes"),
+        ({"metadata": {"name": "web", "annotations": {"a": True}}}, "needs quotes"),
+    ],
+)
+def test_a_change_that_the_api_would_refuse_is_refused(ebb, save, tmp_path, patch, cause):
+    dump = save([*two_nodes(), objects.budget("web", minAvailable=1)])
+    change = tmp_path / "change.json"
+    target = objects.manifest("policy/v1", "PodDisruptionBudget", "web")
+    change.write_text(json.dumps(target | patch))
+    done = ebb("explain", "-f", dump, "--with", change)
+    assert done.returncode == 2 and "change.json" in done.stderr and cause in done.stderr

@@ -26,6 +26,8 @@ TEST(LintPods, NothingThatMayHoldWorkOrDataIsExposed) {
         App{.kind = "Job", .pod = std::string("restartPolicy: Never, ") + kScratch},
         App{.labels = "notebook-name: n", .pod = kScratch},
         App{.pod = "volumes: [{name: certs, hostPath: {path: /etc}}]"},
+        App{.pod = "volumes: [{name: postgres, emptyDir: {}}]"},
+        App{.pod = "volumes: [{name: catalog, emptyDir: {}}]"},
         App{.pod = "volumes: [{name: redis-data, emptyDir: {}}]"}}) {
     const Finding finding = OnlyFinding(Yaml(app));
     EXPECT_EQ(finding.rule, LintRule::kLocalStorageRequested);

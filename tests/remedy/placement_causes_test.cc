@@ -32,6 +32,18 @@ TEST(Selector, TheArchitectureIsNeverGivenUp) {
   EXPECT_THAT(remedy.alternatives, IsEmpty());
 }
 
+TEST(Selector, IsNotPointedAtAnotherPlatform) {
+  for (const Symbol& key : {known::kOs, known::kArch}) {
+    const Workshop shop(ClusterBuilder()
+                            .AddGroup({.name = "base", .min = 1, .max = 1})
+                            .AddNode({.name = "home", .group = "base", .labels = {{key, "theirs"}}})
+                            .AddNode({.name = "idle", .labels = {{key, "ours"}}})
+                            .AddPod({.name = "web-1", .node = "idle", .rules = kPinned}));
+    EXPECT_THAT(TacticsOf(shop.Fix().chosen),
+                testing::Each(Not(testing::AnyOf(Tactic::kRepoint, Tactic::kRelaxSelector))));
+  }
+}
+
 TEST(Group, ItsLastNodeIsFixedAlthoughEachCouldGoAlone) {
   const Workshop shop(HomeAndIdle()
                           .AddNode({.name = "idle2"})

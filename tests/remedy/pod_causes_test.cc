@@ -32,6 +32,75 @@ TEST(SystemPod, SteeringTheAnnotationAndTheFlagAreOnlyAlternatives) {
                                    ElementsAre(Tactic::kSetFlag)));
 }
 
+void Finish(Pod& pod) {
+  pod.phase = PodPhase::kSucceeded;
+  pod.ready = false;
+}
+
+TEST(SystemPod, GetsNoBudgetThatAFinishedJobsPodWouldSpoil) {
+  const Workshop shop(HomeAndIdle()
+                          .AddPod({.name = "api-1", .node = "idle", .ns = "kube-system"})
+                          .AddPod({.name = "api-migration",
+                                   .node = "home",
+                                   .ns = "kube-system",
+                                   .kind = "Job",
+                                   .edit = Finish}));
+  EXPECT_THAT(TacticsOf(shop.Fix().chosen), ElementsAre(Not(Tactic::kAddBudget)));
+}
+
+TEST(Budget, OneThatCountsALeftoverPodIsSpentForGood) {
+  Workshop shop(HomeAndIdle()
+                    .AddPod({.name = "web-1", .node = "idle"})
+                    .AddBudget({.name = "web", .app = "web", .min_available = 1}));
+  shop.cluster().Upsert(test::MakePod({.name = "web-evicted", .node = "home", .edit = Finish}));
+  Budget budget = *Lookup(shop.cluster().budgets(), {"default", "web"});
+  budget.status = budget.StatusFor(2, 1);
+  shop.cluster().Upsert(Freeze(budget));
+  EXPECT_THAT(TacticsOf(shop.Fix().chosen), ElementsAre(Tactic::kLoosenBudget));
+}
+
+TEST(Budget, AHeldNodeQuotesItAsItIs) {
+  const Workshop shop(
+      HomeAndIdle()
+          .AddPod({.name = "web-1", .node = "idle", .edit = [](Pod& it) { it.ready = false; }})
+          .AddBudget({.name = "web", .app = "web", .min_available = 1}));
+  const auto problem = std::get<BudgetProblem>(shop.Fix().chosen.held.at(0).cause.evidence);
+  EXPECT_EQ(problem.budgets.at(0)->min_available, CountOrPercent{1});
+}
+
+TEST(LocalStorage, ARolloutThatWouldWaitForItsOwnDiskIsSaidTo) {
+  for (const bool has_disk : {false, true}) {
+    const auto shape = [&](Shape& it) {
+      WithScratch(it);
+      if (has_disk) it.disks = {{.id = "vol-1"}};
+    };
+    const Workshop shop(HomeAndIdle().AddPod({.name = "web-1", .node = "idle", .shape = shape}));
+    EXPECT_EQ(shop.Fix().chosen.changes.at(0).needs_recreate, has_disk);
+  }
+}
+
+TEST(LocalStorage, IsNotMendedForAPodWhoseSuccessorIsBoundToTheNode) {
+  Workshop shop(HomeAndIdle().AddPod({.name = "web-1", .node = "idle", .shape = WithScratch}));
+  Workload set = *Lookup(shop.cluster().workloads(), {known::kReplicaSet, {"default", "web-5d4f"}});
+  set.pod_template = test::MakePod({.name = "web-1", .node = "idle"});
+  shop.cluster().Upsert(Freeze(set));
+  EXPECT_EQ(shop.Fix().chosen.held.at(0).cause.reason, Reason::kPodReturnsToNode);
+}
+
+TEST(Manager, OfAPodIsTheOperatorThatMadeItsReplicaSet) {
+  Cluster cluster;
+  cluster.Upsert(Freeze(Workload{.ref = {known::kReplicaSet, {"default", "web-5d4f"}},
+                                 .owner = {"argoproj.io/v1alpha1", "Rollout", "web"}}));
+  EXPECT_EQ(ManagerOf(cluster, test::MakePod({.name = "web-1"})),
+            (Manager{Manager::Tool::kOperator, "Rollout", "web"}));
+}
+
+TEST(Manager, OfAScalerIsItsOwner) {
+  const Object scaler = Freeze(PodScaler{.owner = {"keda.sh/v1alpha1", "ScaledObject", "web"}});
+  EXPECT_EQ(ManagerOf(Cluster(), scaler),
+            (Manager{Manager::Tool::kOperator, "ScaledObject", "web"}));
+}
+
 TEST(SystemPod, GkeIsOfferedNoFlag) {
   const Workshop shop(
       WithDns({}, HomeAndIdle({.labels = {{"cloud.google.com/gke-nodepool", "base"}}})));

@@ -36,6 +36,39 @@ TEST(Protection, EachKindOfPodHoldsItsNodeUnlessOverridden) {
   }
 }
 
+TEST(Protection, AMarkCountsHoweverItIsSpeltAndWhereverItSits) {
+  const auto is_held = [](const Workshop& shop) {
+    return HeldOf(shop.Fix().chosen) == std::vector{Held::Why::kProtected};
+  };
+  const PodSpec plain{.name = "web-1", .node = "idle", .shape = WithScratch};
+  for (const Label& mark : {Label("cluster-autoscaler.kubernetes.io/safe-to-evit", "false"),
+                            Label("safe_to_evict", "False"), Label("safeToEvict", "no"),
+                            Label(known::kSafeToEvict, "false ")}) {
+    SCOPED_TRACE(mark.first.str());
+    for (const auto place : {&PodSpec::annotations, &PodSpec::labels}) {
+      PodSpec pod = plain;
+      pod.*place = {mark};
+      EXPECT_TRUE(is_held(Workshop(HomeAndIdle().AddPod(pod))));
+    }
+    for (const auto place : {&Workload::annotations, &Workload::labels}) {
+      Workshop shop(HomeAndIdle().AddPod(plain));
+      shop.EditDeployment({"default", "web"}, [&](Workload& it) { it.*place = {mark}; });
+      EXPECT_TRUE(is_held(shop));
+    }
+  }
+}
+
+TEST(Protection, ALowPriorityOffersUpAJobButNotANotebook) {
+  const auto releases_beside = [](PodSpec pod) {
+    pod.shape = [](Shape& shape) { shape.priority = -100; };
+    const PodSpec web{.name = "web-1", .node = "idle", .shape = WithScratch};
+    return ReleasesOf(Workshop(HomeAndIdle().AddPod(web).AddPod(pod)).Fix().chosen);
+  };
+  EXPECT_THAT(releases_beside(Notebook("idle")), IsEmpty());
+  EXPECT_THAT(releases_beside({.name = "fill-1", .node = "idle", .kind = "Job"}),
+              ElementsAre("idle"));
+}
+
 TEST(Protection, APodThatOnlyANeighbourKeepsInPlaceIsProtectedToo) {
   const Workshop shop(HomeAndIdle()
                           .AddPod({.name = "web-1", .node = "idle", .shape = WithScratch})
