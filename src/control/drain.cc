@@ -108,17 +108,19 @@ void Drain::Round(Context& context, const Sight& sight) {
 }
 
 bool Drain::MovePods(Context& context, const Sight& sight) {
+  // A heal's judgement, before each eviction, says whether it may cut such a pod short.
+  const bool heals = Lookup(context.history.removals, orders_.node->name).purpose == Purpose::kHeal;
   std::vector<PodPtr> staying;
   for (const PodPtr& pod : sight.pods) {
     if (orders_.spares && orders_.spares(pod)) continue;
     const PodRole role = RoleNow(context, *pod);
-    if (role == PodRole::kOnCompletion) {
+    if (role == PodRole::kOnCompletion && !heals) {
       setback_ = Setback{.cause = Setback::Cause::kPodArrived, .pod = pod};
       return false;
     }
     const bool outlives_drain = orders_.keeps_machine && role == PodRole::kExpendable &&
                                 !pod->IsDaemon() && !pod->IsMirror();
-    if (role != PodRole::kNeedsPlace && !outlives_drain) continue;
+    if (role != PodRole::kNeedsPlace && role != PodRole::kOnCompletion && !outlives_drain) continue;
     evictions_.Observe(context, pod);
     if (!evictions_.Overdue(*pod)) staying.push_back(pod);
   }
@@ -167,7 +169,7 @@ void Drain::EvictBand(Context& context, const Sight& sight, std::vector<PodPtr> 
     return;
   }
   const Band band = BandOf(context, *pods.front());
-  if (band_ != band) {
+  if (band_ != band || (context.schedule.now() >= band_deadline_ && pacing_.AwaitsStart(context))) {
     band_ = band;
     band_deadline_ = context.schedule.now() + context.policy.drain.max_eviction_time;
   } else if (context.schedule.now() >= band_deadline_) {

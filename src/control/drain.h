@@ -30,6 +30,8 @@ struct DrainOrders {
   bool evicts_daemons = true;
   /// The machine stays, so no pod goes with it: expendable ones are evicted too.
   bool keeps_machine = false;
+  /// Its time for evictions starts again with each, and while their successors are starting.
+  bool patient = false;
   /// Pods that are left running.
   std::function<bool(const PodPtr&)> spares;
   /// Asked of every fresh read of the node.
@@ -42,7 +44,9 @@ struct DrainOrders {
 class Drain {
  public:
   explicit Drain(DrainOrders orders)
-      : orders_(std::move(orders)), evictions_(orders_.node), pacing_(orders_.node->name) {}
+      : orders_(std::move(orders)),
+        evictions_(orders_.node),
+        pacing_(orders_.node->name, orders_.patient) {}
 
   void Advance(Context& context);
   [[nodiscard]] bool done() const { return done_; }

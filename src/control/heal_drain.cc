@@ -112,6 +112,7 @@ void HealDrain::Open() {
   if (!resumed_) context_.Tell(ports::HealNews{HealEvent::kDrainStarted, heal_});
   DrainOrders orders = OrdersForKeptNode(context_, heal_.node);
   orders.resumed = resumed_;
+  orders.patient = !context_.policy.heal.draino;
   orders.objection = [this](const Node& node) -> std::optional<Setback> {
     if (!WithdrawnFromHealing(node, context_.policy.heal)) return std::nullopt;
     return Setback{.cause = Setback::Cause::kInterrupted};

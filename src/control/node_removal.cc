@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "control/heal_edits.h"
+#include "decide/consolidation_history.h"
 #include "decide/returned_pod.h"
 #include "model/well_known.h"
 
@@ -172,13 +173,14 @@ void NodeRemoval::Settle() {
     return;
   }
   const DrainPolicy& policy = context_.policy.drain;
-  drain_.emplace(DrainOrders{.node = node_,
-                             .evicts = record_.drains,
-                             .resumed = !news_,
-                             .evicts_daemons = record_.drains
-                                                   ? policy.evict_daemons_on_occupied_nodes
-                                                   : policy.evict_daemons_on_empty_nodes,
-                             .objection = [this](const Node& node) { return Objection(node); }});
+  drain_.emplace(DrainOrders{
+      .node = node_,
+      .evicts = record_.drains,
+      .resumed = !news_,
+      .evicts_daemons = record_.drains ? policy.evict_daemons_on_occupied_nodes
+                                       : policy.evict_daemons_on_empty_nodes,
+      .patient = record_.purpose == Purpose::kHeal || decide::IsConsolidation(record_.purpose),
+      .objection = [this](const Node& node) { return Objection(node); }});
   stage_ = Stage::kDraining;
   Empty();
 }

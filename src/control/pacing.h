@@ -14,7 +14,7 @@ namespace ebb::control {
 /// evict the hardest pods to place, see where their successors land, and only then plan the next.
 class Pacing {
  public:
-  explicit Pacing(Symbol node) : node_(std::move(node)) {}
+  Pacing(Symbol node, bool patient) : node_(std::move(node)), patient_(patient) {}
 
   /// Call it once a round, with the pods that are ending or still to be evicted. Returns whether
   /// the drain is getting on, so that its time for evictions starts again.
@@ -22,6 +22,8 @@ class Pacing {
   /// Keeps, of pods in the order of eviction, those whose turn it is.
   void Narrow(std::vector<PodPtr>& pods);
 
+  /// A successor has its node and is not ready yet, so a spent budget is about to recover.
+  [[nodiscard]] bool AwaitsStart(const Context& context) const;
   /// Nothing that this drain has set off will free room again, so waiting for a place is useless.
   [[nodiscard]] bool at_rest() const { return paced_ && !ending_ && !unplaced_; }
   /// The successors that the last round waited for have their nodes.
@@ -33,7 +35,9 @@ class Pacing {
   [[nodiscard]] bool AnyUnplaced(const Context& context) const;
 
   Symbol node_;
+  bool patient_;
   bool paced_ = false;
+  Instant progressed_at_ = kLongAgo;
   /// The controllers of the pods that have had their turn.
   std::set<ObjectKey> controllers_;
   std::optional<std::ptrdiff_t> left_;

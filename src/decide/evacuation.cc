@@ -41,9 +41,14 @@ Residents Vacate(const State& state, fit::Overlay& overlay, NodeIndex node, Drai
   overlay.Prefetch(node);
   Residents pods = overlay.ResidentsOf(node);
   std::erase_if(pods, [&](const fit::Resident* resident) {
+    const Pod& pod = *resident->pod;
+    const PodRole role = RoleOf(pod, state.policy(), state.now());
+    // A scale-down waits for it, and only a heal can be told not to.
+    if (role == PodRole::kOnCompletion) {
+      return Lookup(state.history().removals, pod.node).purpose != Purpose::kHeal;
+    }
     // A detached pod's successor exists already, and has room of its own.
-    return RoleOf(*resident->pod, state.policy(), state.now()) != PodRole::kNeedsPlace ||
-           IsDetached(*resident->pod);
+    return role != PodRole::kNeedsPlace || IsDetached(pod);
   });
   if (model == DrainModel::kKeepsAgents) {
     for (fit::Resident* resident : pods) overlay.Lift(*resident);

@@ -19,6 +19,8 @@ std::vector<Blocker> HoldsAmong(std::vector<Blocker> blockers, const Node& node,
     if (blocker.reason == Reason::kUnsupportedConstraint) {
       return may_strand && policy.action != HealAction::kReplace;
     }
+    // No other rule has judged such a pod, so no single waiver is enough.
+    if (blocker.reason == Reason::kBlockedByOnCompletionPod) return overdue;
     // No flag makes the API evict past a budget, or keeps a pod from coming back.
     if (!IsDrainRule(blocker.reason) || blocker.reason == Reason::kNotEnoughPdb ||
         blocker.reason == Reason::kPodReturnsToNode) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <set>
+#include <variant>
 
 namespace ebb::decide {
 namespace {
@@ -19,9 +20,23 @@ bool IsUnderWay(const Heal& heal) {
           step == Step::kDrain || step == Step::kDraining);
 }
 
+/// It will be under way again by itself, and must not then count its own replacement.
+bool IsInterrupted(const Heal& heal) {
+  const auto passes = [](const Blocker& hold) {
+    const auto* problem = std::get_if<BudgetProblem>(&hold.evidence);
+    return problem != nullptr && !problem->permanent;
+  };
+  using Step = Heal::Step;
+  return heal.action == HealAction::kReplace &&
+         (heal.step == Step::kQueued || heal.step == Step::kGroupQueued ||
+          (heal.step == Step::kHeld && !heal.holds.empty() &&
+           std::ranges::all_of(heal.holds, passes)));
+}
+
 void RememberSizes(const Plan& plan, const Cluster& cluster, HealHistory& history) {
   std::set<Symbol> busy;
   for (const Heal& heal : plan.heals) {
+    if (IsInterrupted(heal)) busy.insert(heal.group);
     if (!IsUnderWay(heal)) continue;
     busy.insert(heal.group);
     if (heal.size > 0) history.sizes[heal.group] = heal.size;

@@ -1,6 +1,7 @@
 #include "decide/heal_purchases.h"
 
 #include <algorithm>
+#include <map>
 
 #include "decide/heal_holds.h"
 #include "decide/pod_rules.h"
@@ -33,7 +34,8 @@ Residents HealPurchases::TakeOut(NodeIndex node) {
   std::erase_if(pods, [&](const fit::Resident* resident) {
     const Pod& pod = *resident->pod;
     if (pod.deleted) return HasSuccessor(pod);
-    return RoleOf(pod, policy, state_.now()) != PodRole::kNeedsPlace ||
+    const PodRole role = RoleOf(pod, policy, state_.now());
+    return (role != PodRole::kNeedsPlace && role != PodRole::kOnCompletion) ||
            (policy.heal.draino && SparedBy(*policy.heal.draino, resident->pod));
   });
   Vacate(state_, overlay_, node, HealModelOf(policy));
@@ -134,6 +136,29 @@ void HealPurchases::Forecast(NodeIndex node, Heal& heal) {
   });
   if (heal.refusal && IsCeiling(*heal.refusal) && (can_wait || buys || awaits_node)) {
     heal.refusal.reset();
+  }
+  if (heal.replacement == Heal::Replacement::kAfterwards) HoldIfBudgetsRunOut(homeless, heal);
+}
+
+void HealPurchases::HoldIfBudgetsRunOut(const Residents& homeless, Heal& heal) const {
+  const Cluster& cluster = state_.cluster();
+  std::map<ObjectKey, std::vector<PodPtr>> stranded;
+  for (const fit::Resident* resident : homeless) {
+    const PodPtr& pod = resident->pod;
+    if (pod->deleted || pod->phase == PodPhase::kPending) continue;
+    for (const BudgetPtr& budget : cluster.BudgetsSelecting(*pod)) {
+      if (!budget->WaivesUnhealthy(*pod)) stranded[budget->key].push_back(pod);
+    }
+  }
+  for (const auto& [key, pods] : stranded) {
+    const BudgetPtr& budget = Lookup(cluster.budgets(), key);
+    const auto count = static_cast<std::int32_t>(pods.size());
+    if (count <= budget->status.disruptions_allowed) continue;
+    heal.replacement = Heal::Replacement::kFirst;
+    if (std::ranges::count(heal.holds, pods.front(), &Blocker::pod) > 0) continue;
+    heal.holds.push_back(
+        {Reason::kNotEnoughPdb, pods.front(), cluster.WorkloadOf(*pods.front()),
+         BudgetProblem{.budgets = {budget}, .permanent = true, .stranded = count}});
   }
 }
 

@@ -40,6 +40,8 @@ class HealPurchases {
   Residents Seat(Residents pods, NodeIndex home);
   void ForecastSize(std::size_t group, Heal& heal) const;
   void ForecastHomeless(const fit::Resident& pod, NodeIndex home, Heal& heal);
+  /// Pods without a place give their budget nothing back, so the drain would never end.
+  void HoldIfBudgetsRunOut(const Residents& homeless, Heal& heal) const;
   /// How many nodes the group would lack of `size` without one more, counting upcoming ones.
   [[nodiscard]] std::int32_t Shortfall(std::size_t group, std::int32_t size) const;
   /// Whether some node is on its way into the group or out of it.

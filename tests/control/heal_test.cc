@@ -365,6 +365,60 @@ TEST(Heal, ADrainThatDeletesNothingStillSurgesPastABudget) {
   EXPECT_TRUE(rig->RunUntil([&] { return rig->cluster().PodsOn("w0").empty(); }, 10min));
 }
 
+/// Three workers, of which `w0` has four pods that are slow to start, under one budget.
+ClusterBuilder SlowStarters(Duration start) {
+  ClusterBuilder cluster = LoadedWorkers(3, 100, 0, 20);
+  const Labels slow{{sim::kStartTime, FormatDuration(start)}};
+  AddReplicas(cluster, {.node = "w0", .app = "slow", .annotations = slow}, 4);
+  return cluster.AddBudget({.name = "slow", .app = "slow", .max_unavailable = 1});
+}
+
+TEST(Heal, ItsDrainOutwaitsSuccessorsThatAreStarting) {
+  HealRig rig;
+  rig.Start(SlowStarters(3min));
+  rig.Sicken("w0");
+  ASSERT_TRUE(rig.AwaitGone("w0", 15min));
+  EXPECT_THAT(rig.Heard<ports::RemovalAborted>(), IsEmpty());
+}
+
+TEST(Heal, KeepsTheCountWithOneReplacementHoweverOftenItsDrainIsTried) {
+  HealRig rig;
+  rig.policy.heal.keep_count = true;
+  rig.Start(SlowStarters(20min));
+  rig.Sicken("w0");
+  ASSERT_TRUE(rig.AwaitGone("w0", 2h));
+  EXPECT_THAT(rig.Heard<ports::RemovalAborted>(), SizeIs(3));
+  EXPECT_EQ(rig.Bought(), 1);
+}
+
+TEST(Heal, AtTheMaximumStartsNoDrainThatItsBudgetCannotSeeThrough) {
+  for (const std::int32_t allowed : {1, 2}) {
+    HealRig rig;
+    ClusterBuilder cluster;
+    cluster.AddGroup(Pool("workers", 0, 1)).AddNode({.name = "w0"});
+    AddReplicas(cluster, {.node = "w0", .app = "web"}, 2);
+    rig.Start(cluster.AddBudget({.name = "web", .app = "web", .max_unavailable = allowed}));
+    rig.Sicken("w0");
+    rig->RunFor(30min);
+    EXPECT_THAT(rig.Evicted(), SizeIs(allowed == 1 ? 0 : 2));
+    EXPECT_EQ(rig.RunningPods(), 2);
+  }
+}
+
+TEST(Heal, TheDeadlineAlsoEndsTheWaitForAPodsCompletion) {
+  HealRig rig;
+  rig.policy.heal.deadline = 10min;
+  rig.policy.heal.deadline_evicts = true;
+  const Labels unfinished{{known::kSafeToEvict, known::kOnCompletion}};
+  rig.Start(LoadedWorkers(3, 100, 0, 5)
+                .AddPod({.name = "job-0", .node = "w0", .annotations = unfinished}));
+  rig.Sicken("w0");
+  rig->RunFor(9min);
+  EXPECT_THAT(rig.Evicted(), IsEmpty());
+  ASSERT_TRUE(rig.AwaitGone("w0", 5min));
+  EXPECT_THAT(rig.Evicted(), testing::Contains("job-0"));
+}
+
 TEST(Heal, AtTheMaximumWaitsForNoSuccessorThatHasNoPlace) {
   HealRig rig;
   rig.policy.disruption.surge = true;
