@@ -83,6 +83,9 @@ Result<> ApplyGroupFlags(SimulationSetup::Trial& trial) {
   };
   for (const GroupSpec& spec : flags.specs) EBB_TRY(check("--nodes", spec.name));
   for (const auto& [name, price] : flags.prices) EBB_TRY(check("--price", name));
+  for (const auto& [name, spare] : trial.settings.policy.disruption.spare) {
+    EBB_TRY(check("--spare-capacity", name));
+  }
   return {};
 }
 

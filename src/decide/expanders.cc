@@ -72,6 +72,12 @@ double ScoreOf(const State& state, Expander expander, const Option& option) {
 
 }  // namespace
 
+double PreferenceRankOf(const State& state, const NodeGroup& group) {
+  const bool ranked =
+      std::ranges::count(state.policy().scale_up.expanders, Expander::kPriority) > 0;
+  return ranked ? PriorityRankOf(state, group) : kUnscored;
+}
+
 Option ChooseOption(const State& state, std::vector<Option> options) {
   constexpr double kTie = 1e-9;
   for (const Expander expander : state.policy().scale_up.expanders) {

@@ -16,6 +16,9 @@ struct Option {
   Estimate estimate;
 };
 
+/// The operator's order of groups under `--expander=priority`. Lower is better; without, all tie.
+double PreferenceRankOf(const State& state, const NodeGroup& group);
+
 /// Narrows the options by each of `--expander` in turn; the seed breaks a tie that remains.
 Option ChooseOption(const State& state, std::vector<Option> options);
 

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <limits>
+#include <optional>
 #include <utility>
 
+#include "decide/expanders.h"
 #include "decide/packing.h"
+#include "decide/similarity.h"
 #include "decide/templates.h"
 
 namespace ebb::decide {
@@ -26,6 +29,7 @@ Offers::Offers(State& state, const Plan& plan, const Prices& prices) : state_(st
   DaemonOverhead daemons(state);
   for (std::size_t index = 0; index < state.named_groups().size(); ++index) {
     const GroupState& books = state.groups[index];
+    ranks_.push_back(PreferenceRankOf(state, *books.group));
     const GroupVerdict* verdict = plan.FindGroup(books.group->name);
     if (verdict == nullptr || !verdict->node_template || !books.healthy || books.in_backoff ||
         books.group->options.zero_or_max || books.group->rolling_out || !prices.Knows(index) ||
@@ -63,6 +67,42 @@ void Offers::FindRates() {
     for (double& each : rate)
       each = scale < std::numeric_limits<double>::infinity() ? each * scale : 0;
   }
+}
+
+std::uint64_t Offers::NoWorseThan(std::size_t group) const {
+  std::uint64_t bits = 0;
+  for (const Offer& offer : all) {
+    if (ranks_[offer.group] <= ranks_[group]) bits |= offer.bin.offer;
+  }
+  return bits;
+}
+
+Basket Offers::Balanced(const Basket& basket, std::uint64_t allowed) const {
+  const BalancePolicy& policy = state_.policy().scale_up.balance;
+  if (!policy.enabled) return basket;
+  Basket balanced;
+  // `room` also shows what earlier steps have bought.
+  const auto size_of = [&](std::size_t at) {
+    const Offer& offer = all[at];
+    return state_.groups[offer.group].group->Maximum() - offer.room +
+           std::ranges::count(balanced, at);
+  };
+  for (const std::size_t wanted : basket) {
+    std::optional<std::size_t> best;
+    for (std::size_t at = 0; at < all.size(); ++at) {
+      const Offer& offer = all[at];
+      const bool open =
+          (allowed & offer.bin.offer) != 0 && std::ranges::count(balanced, at) < offer.room;
+      if (open && (!best || size_of(at) < size_of(*best)) &&
+          (at == wanted || AreSimilar(all[wanted].node_template, offer.node_template, policy))) {
+        best = at;
+      }
+    }
+    if (!best) return basket;
+    balanced.push_back(*best);
+  }
+  std::ranges::sort(balanced);
+  return balanced;
 }
 
 double Offers::LeastCostOf(const Amounts& load) const {

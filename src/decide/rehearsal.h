@@ -19,9 +19,6 @@ struct Leftover {
   void Add(const Mover& mover);
 };
 
-/// Indexes into `Offers::all`, sorted; one for each node to buy.
-using Basket = std::vector<std::size_t>;
-
 /// Replacements played through on the first overlay, with every filter, and with each pod sent
 /// where the scheduler is likely to send it. All is undone when it ends.
 class Rehearsal {

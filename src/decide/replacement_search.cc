@@ -49,6 +49,8 @@ struct Swap {
   double price = 0;
   double rework = 0;
   double burden = 0;
+  /// By bit, those that may stand in for all of the nodes.
+  std::uint64_t offers = ~std::uint64_t{0};
   /// What is left over if nothing is bought.
   Leftover leftover;
 
@@ -87,12 +89,14 @@ class ReplacementSearch {
     std::ranges::stable_sort(swaps, std::greater(), &std::pair<double, Swap>::first);
     for (const auto& [hope, swap] : swaps) Shop(swap);
     if (best_swap_ == nullptr) return std::nullopt;
+    Balance(*best_swap_, best_);
     rehearsal_.Play(best_swap_->nodes, best_.basket, true);
     return StepOf(*best_swap_, best_);
   }
 
  private:
   static constexpr double kFirst = 1e300;
+  static constexpr double kRounding = 1e-9;
 
   void ChooseSuspects(std::span<const NodeIndex> eligible) {
     for (const NodeIndex node : eligible) {
@@ -171,6 +175,7 @@ class ReplacementSearch {
       swap.nodes.push_back(member->node);
       swap.movers.insert(swap.movers.end(), member->movers.begin(), member->movers.end());
       swap.price += member->price;
+      swap.offers &= offers_.NoWorseThan(state_.nodes[member->node].group);
       swap.rework += member->rework;
       swap.burden += kEvictionWeight * member->price * static_cast<double>(member->movers.size());
     }
@@ -192,15 +197,27 @@ class ReplacementSearch {
     return leftover;
   }
 
+  [[nodiscard]] bool IsWorthwhile(const Swap& swap, double price) const {
+    return swap.Saving(price) >=
+           swap.price * std::max(state_.policy().disruption.min_saving - kRounding, kRounding);
+  }
+
   /// Whether new nodes at this price are worth it, and better than the best so far.
   [[nodiscard]] bool Beats(const Swap& swap, double price) const {
-    constexpr double kRounding = 1e-9;
-    const double saving = swap.Saving(price);
-    const double wanted =
-        swap.price * std::max(state_.policy().disruption.min_saving - kRounding, kRounding);
-    return saving >= wanted &&
-           (best_swap_ == nullptr || saving - swap.burden > best_swap_->Saving(best_.price) -
-                                                                best_swap_->burden + kRounding);
+    return IsWorthwhile(swap, price) &&
+           (best_swap_ == nullptr ||
+            swap.Saving(price) - swap.burden >
+                best_swap_->Saving(best_.price) - best_swap_->burden + kRounding);
+  }
+
+  /// The cheapest basket is all of one group, which would empty the other zones.
+  void Balance(const Swap& swap, Attempt& attempt) {
+    Attempt spread{offers_.Balanced(attempt.basket, swap.offers)};
+    for (const std::size_t offer : spread.basket) spread.price += offers_.all[offer].price;
+    if (spread.basket != attempt.basket && IsWorthwhile(swap, spread.price) &&
+        rehearsal_.Play(swap.nodes, spread.basket, false).pods == 0) {
+      attempt = std::move(spread);
+    }
   }
 
   /// Ends an attempt that places every pod. Returns whether more nodes could make one good.
@@ -229,7 +246,8 @@ class ReplacementSearch {
       std::set<Basket> tried;
       std::vector<Attempt> next;
       for (const Attempt& parent : beam) {
-        for (std::uint64_t bits = parent.leftover.offers; bits != 0; bits &= bits - 1) {
+        for (std::uint64_t bits = parent.leftover.offers & swap.offers; bits != 0;
+             bits &= bits - 1) {
           const auto index = static_cast<std::size_t>(std::countr_zero(bits));
           const Offer& offer = offers_.all[index];
           if (!Beats(swap, parent.price + offer.price)) break;

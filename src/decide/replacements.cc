@@ -89,9 +89,29 @@ void Replacements::ReviewInFlight() {
     const GroupVerdict* group = plan_.FindGroup(name);
     return group != nullptr && group->upcoming > 0;
   });
-  if (!replacement.nodes.empty()) return;
+  if (PurchaseFailed()) {
+    // Their timers run on, so one more search comes at once, while that group backs off.
+    for (const Symbol& name : replacement.nodes) GiveRespite(name);
+    books_.proposed.insert(replacement.nodes.begin(), replacement.nodes.end());
+    awaits_nodes_ = false;
+  } else if (!replacement.nodes.empty()) {
+    return;
+  }
   books_.in_flight.reset();
   books_.last_search.reset();
+}
+
+bool Replacements::PurchaseFailed() const {
+  const Replacement& replacement = *books_.in_flight;
+  const auto backs_off = [&](const Symbol& name) {
+    const GroupVerdict* group = plan_.FindGroup(name);
+    return group != nullptr && group->backoff;
+  };
+  const auto waits = [&](const Symbol& name) {
+    return IsReplaceable(state_, state_.IndexOf(name));
+  };
+  return std::ranges::any_of(replacement.groups, backs_off) &&
+         std::ranges::all_of(replacement.nodes, waits);
 }
 
 void Replacements::GiveRespite(const Symbol& node) {

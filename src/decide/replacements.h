@@ -35,6 +35,8 @@ class Replacements {
 
  private:
   void ReviewInFlight();
+  /// A group that it bought from backs off, and no drain is under way.
+  [[nodiscard]] bool PurchaseFailed() const;
   void GiveRespite(const Symbol& node);
   [[nodiscard]] std::vector<NodeIndex> Proposed() const;
   [[nodiscard]] bool IsDue(NodeIndex node) const;

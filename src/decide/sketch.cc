@@ -1,9 +1,11 @@
 #include "decide/sketch.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "decide/packing.h"
 #include "decide/pending.h"
+#include "decide/spare_capacity.h"
 #include "model/well_known.h"
 
 namespace ebb::decide {
@@ -15,6 +17,21 @@ Amounts AmountsOf(const Resources& resources, std::int64_t pods) {
     if (std::ranges::find(known::kGpus, name) != known::kGpus.end()) amounts.back() += amount;
   }
   return amounts;
+}
+
+/// From the emptiest nodes first, which leaves the rest of the room in the fewest pieces.
+void SetSpareAside(const Resources& spare, const GroupState& group, std::vector<Bin>& bins) {
+  std::vector<NodeIndex> members = group.members;
+  std::ranges::stable_sort(members, std::greater(),
+                           [&](NodeIndex node) { return bins[node].LeftAfter({}); });
+  Amounts left = AmountsOf(spare, 0);
+  for (const NodeIndex node : members) {
+    for (std::size_t at = 0; bins[node].open && at < left.size(); ++at) {
+      const std::int64_t taken = std::max<std::int64_t>(0, std::min(left[at], bins[node].free[at]));
+      bins[node].free[at] -= taken;
+      left[at] -= taken;
+    }
+  }
 }
 
 }  // namespace
@@ -41,6 +58,9 @@ std::vector<Bin> BinsOf(State& state) {
   std::vector<Bin> bins;
   bins.reserve(state.nodes.size());
   for (NodeIndex node = 0; node < state.size(); ++node) bins.push_back(BinOf(state, node));
+  for (const GroupState& group : state.named_groups()) {
+    if (group.size_with_spare > 0) SetSpareAside(SpareRoomOf(state, group), group, bins);
+  }
   return bins;
 }
 

@@ -59,7 +59,7 @@ Amounts NeedOf(const Pod& pod);
 Bin EmptyBin(const Node& node);
 /// A real node as the overlay has it now.
 Bin BinOf(State& state, NodeIndex node);
-/// By node index.
+/// By node index, less the room that groups keep spare.
 std::vector<Bin> BinsOf(State& state);
 Mover MoverOf(fit::Overlay& overlay, fit::Resident& pod);
 /// The pods that a drain of the node would evict, in that order.

@@ -7,16 +7,46 @@
 
 namespace ebb::decide {
 
-std::int32_t SizeWithSpare(const State& state, const GroupState& group) {
+namespace {
+
+/// A group's spare capacity, and the room that one of its nodes has beside its agents.
+struct SpareTerms {
+  SpareCapacity spare;
+  Resources room;
+};
+
+std::optional<SpareTerms> SpareTermsOf(const State& state, const GroupState& group) {
   const auto& spares = state.policy().disruption.spare;
   const auto spare = group.autoscaled() ? spares.find(group.group->name) : spares.end();
-  if (spare == spares.end()) return 0;
+  if (spare == spares.end()) return std::nullopt;
   const std::optional<NodeTemplate> sample = TemplateOf(state, group);
-  if (!sample) return 0;
-  Resources room = sample->node->allocatable;
-  for (const PodPtr& pod : sample->pods) room -= pod->requests();
+  if (!sample) return std::nullopt;
+  SpareTerms terms{spare->second, sample->node->allocatable};
+  for (const PodPtr& pod : sample->pods) terms.room -= pod->requests();
+  return terms;
+}
 
-  Resources wanted = spare->second.resources;
+}  // namespace
+
+Resources SpareRoomOf(const State& state, const GroupState& group) {
+  const std::optional<SpareTerms> terms = SpareTermsOf(state, group);
+  if (!terms) return {};
+  const auto of_nodes = [&](std::int64_t each) {
+    // No cluster has more, and the product stays in range.
+    constexpr double kMostNodes = 10'000;
+    return static_cast<std::int64_t>(std::min(terms->spare.nodes, kMostNodes) *
+                                     static_cast<double>(each));
+  };
+  Resources room{.cpu = of_nodes(terms->room.cpu), .memory = of_nodes(terms->room.memory)};
+  room += terms->spare.resources;
+  return room;
+}
+
+std::int32_t SizeWithSpare(const State& state, const GroupState& group) {
+  const std::optional<SpareTerms> terms = SpareTermsOf(state, group);
+  if (!terms) return 0;
+  const auto& [spare, room] = *terms;
+  Resources wanted = spare.resources;
   for (const NodeIndex node : group.members) {
     for (const PodPtr& pod : state.nodes[node].host->pods) {
       const PodRole role = RoleOf(*pod, state.policy(), state.now());
@@ -34,7 +64,7 @@ std::int32_t SizeWithSpare(const State& state, const GroupState& group) {
   }
   constexpr double kRounding = 1e-9;
   return static_cast<std::int32_t>(
-      std::min<double>(std::ceil(nodes + spare->second.nodes - kRounding), INT32_MAX));
+      std::min<double>(std::ceil(nodes + spare.nodes - kRounding), INT32_MAX));
 }
 
 std::int32_t ShortOfSpare(const GroupState& group) {

@@ -67,7 +67,9 @@ void Meter::Bill(const Pool& pool, const Resources& capacity, int change) {
   }
 }
 
-void Meter::CountEviction(const Pod& pod) { result_.evictions += NeedsPlace(pod, policy_) ? 1 : 0; }
+void Meter::CountEviction(const Pod& pod) {
+  result_.evictions += GoesWithMachine(pod, policy_) || pod.deleted ? 0 : 1;
+}
 
 void Meter::Note(Milestone milestone) {
   milestone.at = stage_.agenda.elapsed();

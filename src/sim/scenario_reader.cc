@@ -40,8 +40,7 @@ NodePtr ReadNodeTemplate(const Entry& entry, const Symbol& group) {
     entry.Refuse("a node must have some cpu and memory for pods");
   }
 
-  std::vector<Label> labels = {
-      {"pool", group}, {known::kHostname, group}, {"kubernetes.io/os", "linux"}};
+  std::vector<Label> labels = {{"pool", group}, {known::kHostname, group}, {known::kOs, "linux"}};
   if (gpus > 0) labels.emplace_back(kGpuLabel, "gpu");
   if (entry["zone"].present()) labels.emplace_back(known::kZone, entry["zone"].Name());
   for (Label& label : entry["labels"].Pairs()) labels.push_back(std::move(label));

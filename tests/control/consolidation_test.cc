@@ -129,6 +129,63 @@ TEST(Replace, EvictsNothingIfTheNewNodeNeverComes) {
   EXPECT_EQ(rig->Target("large"), 1);
 }
 
+/// One large node at 1.6, whose seven pods need two small ones.
+ClusterBuilder Overpriced(const Labels& annotations = {}) {
+  ClusterBuilder cluster;
+  cluster.AddGroup(SizedPool("large", 16, 1.6)).AddGroup(SizedPool("small", 4, 0.2));
+  cluster.AddNode({.name = "large-0", .group = "large", .cpu = 16000, .memory = 64 * kGiB});
+  AddReplicas(cluster, {.node = "large-0", .app = "web", .cpu = 1000, .annotations = annotations},
+              7);
+  return cluster;
+}
+
+struct ReplaceRig : Rig {
+  ReplaceRig() { policy.scale_down = {.consolidation = Consolidation::kReplace}; }
+};
+
+TEST(Replace, FallsOverToTheNextCheapestGroupOnAStockOut) {
+  ReplaceRig rig;
+  rig.Start(Overpriced().AddGroup(SizedPool("spot", 4, 0.1)));
+  rig->Inject({.kind = FaultKind::kStockOut, .group = "spot"});
+  ASSERT_TRUE(rig.AwaitGone("large-0", 25min));
+  EXPECT_EQ(rig->Target("small"), 2);
+}
+
+TEST(Replace, FinishesADrainWhosePodsAreSlowToStart) {
+  ReplaceRig rig;
+  rig.Start(Overpriced({{sim::kStartTime, "3m"}})
+                .AddBudget({.name = "web", .app = "web", .max_unavailable = 1}));
+  ASSERT_TRUE(rig.AwaitGone("large-0", 40min));
+  EXPECT_THAT(rig.Evicted(), SizeIs(7));
+}
+
+TEST(Replace, SharesAPurchaseAmongSimilarGroups) {
+  ReplaceRig rig;
+  rig.policy.scale_up.balance = {.enabled = true};
+  rig.policy.scale_up.balance.ignored_labels = {"pool"};
+  rig.Start(Overpriced().AddGroup(SizedPool("twin", 4, 0.2)));
+  ASSERT_TRUE(rig.AwaitGone("large-0", 25min));
+  EXPECT_EQ(std::pair(rig->Target("small"), rig->Target("twin")), std::pair(1, 1));
+}
+
+TEST(Replace, BuysFromNoGroupOfALowerPriority) {
+  ReplaceRig rig;
+  rig.policy.scale_up.expanders = {Expander::kPriority};
+  const ObjectKey key{rig.policy.own_namespace, "cluster-autoscaler-priority-expander"};
+  rig.Start(Overpriced().Add(
+      Freeze(ConfigMap{.key = key, .priorities = {{1, {"small"}}, {9, {"large"}}}})));
+  rig->RunFor(1h);
+  EXPECT_EQ(rig.Bought(), 0);
+}
+
+TEST(Replace, DoesNotTakeSpareCapacityForFreeRoom) {
+  ReplaceRig rig;
+  rig.policy.disruption.spare["small"] = {.nodes = 2};
+  rig.Start(Overpriced().AddGroup(SizedPool("large", 16, 0.3)));
+  rig->RunFor(1h);
+  EXPECT_THAT(rig.Evicted(), IsEmpty());
+}
+
 TEST(Replace, GivesTheNewNodeBackIfThePodMayNoLongerMove) {
   Rig rig;
   rig.policy.scale_down.consolidation = Consolidation::kReplace;
