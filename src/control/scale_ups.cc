@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "decide/backoff.h"
+#include "decide/futile_purchases.h"
 
 namespace ebb::control {
 namespace {
@@ -224,8 +225,7 @@ bool ScaleUps::RecordFailures(const Plan& plan) {
   }
   for (const ScaleUp& again : plan.scale_ups) {
     if (!DidNotHelp(plan, again)) continue;
-    RecordFailure({again.group, Cause::kDidNotHelp, again.to - again.from}, decide::kDidNotHelpCode,
-                  "the new nodes took none of the pods that they were bought for");
+    RecordFutile(again);
     any = true;
   }
   return any;
@@ -262,6 +262,20 @@ bool ScaleUps::DidNotHelp(const Plan& plan, const ScaleUp& again) const {
     arrived = true;
   }
   return arrived;
+}
+
+void ScaleUps::RecordFutile(const ScaleUp& again) {
+  constexpr const char* kMessage = "the new nodes took none of the pods that they were bought for";
+  ports::ScaleUpFailed failure{again.group, Cause::kDidNotHelp, again.to - again.from};
+  const Time now = context_.clock.Now();
+  const std::optional<Time> until =
+      decide::RecordFutilePurchase(context_.policy, now, again.group, again.pods, context_.history);
+  if (!until) return RecordFailure(std::move(failure), decide::kDidNotHelpCode, kMessage);
+  purchases_.erase(again.group);
+  failure.backoff = {now, *until, *until - now, decide::kDidNotHelpCode, kMessage};
+  failure.sets_pods_aside = true;
+  context_.Tell(failure);
+  context_.Replan();
 }
 
 void ScaleUps::RecordFailure(ports::ScaleUpFailed failure, std::string code, std::string message) {

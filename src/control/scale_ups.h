@@ -63,6 +63,7 @@ class ScaleUps {
   [[nodiscard]] std::vector<const Instance*> NewlyFailed(const Symbol& group) const;
   void NotePurchase(const ScaleUp& scale_up);
   [[nodiscard]] bool DidNotHelp(const Plan& plan, const ScaleUp& again) const;
+  void RecordFutile(const ScaleUp& again);
   void RecordFailure(ports::ScaleUpFailed failure, std::string code, std::string message);
 
   Context& context_;

@@ -78,7 +78,10 @@ Plan Engine::Decide(const Situation& situation, Scope scope) {
   }
   ListHeals(state, plan);
   PlanScaleUp(state, plan);
-  if (scope.fits) AddFits(state, plan);
+  if (scope.fits) {
+    AddFits(state, plan);
+    NoteWantedNodes(state, plan);
+  }
   AddStandings(state, plan);
   if (scope.floors) {
     AddFloors(state, plan);

@@ -1,8 +1,10 @@
 #include "decide/pending.h"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
+#include "decide/futile_purchases.h"
 #include "model/well_known.h"
 
 namespace ebb::decide {
@@ -30,6 +32,10 @@ std::optional<PendingOutcome> ExclusionOf(const State& state, const Pod& pod, Ti
       (pod.scheduler_word == SchedulerWord::kNone &&
        !NamesScheduler(policy.bypassed_schedulers, pod))) {
     return PendingOutcome::kNotTried;
+  }
+  if (const Time until = SetAsideUntil(state.history(), pod); state.now() < until) {
+    review_at = std::min(review_at, until);
+    return PendingOutcome::kSetAside;
   }
   Duration delay = policy.new_pod_delay;
   if (const Symbol* own = pod.annotations.Find(known::kScaleUpDelay)) {
@@ -72,6 +78,28 @@ Residents AdmitPending(const State& state, fit::Overlay& overlay) {
   }
   SortPending(admitted);
   return admitted;
+}
+
+void NoteWantedNodes(const State& state, Plan& plan) {
+  const auto can_go = [&](const Symbol& node) {
+    return plan.nodes[state.IndexOf(node)]->removable();
+  };
+  std::map<NodeIndex, std::vector<Hazard>> wanted;
+  HashSet<ObjectRef> told;
+  for (const PendingVerdict& pending : plan.pending) {
+    const std::vector<Symbol>& fits = *pending.fits;
+    if (pending.outcome != PendingOutcome::kFits || fits.empty() ||
+        !told.insert(pending.workload).second || !std::ranges::all_of(fits, can_go)) {
+      continue;
+    }
+    wanted[state.IndexOf(fits.front())].push_back(
+        {HazardReason::kWantedByPendingPod, pending.pod, pending.workload});
+  }
+  for (const auto& [node, hazards] : wanted) {
+    NodeVerdict verdict = *plan.nodes[node];
+    verdict.hazards.insert(verdict.hazards.end(), hazards.begin(), hazards.end());
+    plan.nodes[node] = Freeze(std::move(verdict));
+  }
 }
 
 void AddFits(State& state, Plan& plan) {

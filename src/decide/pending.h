@@ -20,5 +20,7 @@ void SortPending(Residents& pods);
 
 /// Fills `fits` and `refusals` of each pending pod, judged alone on the unchanged cluster.
 void AddFits(State& state, Plan& plan);
+/// After that, warns on a node that can go where a pending pod fits on no node that stays.
+void NoteWantedNodes(const State& state, Plan& plan);
 
 }  // namespace ebb::decide

@@ -3,6 +3,7 @@
 
 #include "decide/consolidation_history.h"
 #include "decide/engine.h"
+#include "decide/futile_purchases.h"
 #include "decide/holds.h"
 #include "decide/repairs.h"
 
@@ -50,6 +51,7 @@ void RememberGroup(const GroupVerdict& verdict, const NodeGroup& group, Time now
 void Remember(const Plan& plan, const Cluster& cluster, History& history) {
   RememberTimers(plan, history);
   RememberConsolidation(plan, history);
+  ForgetServedPods(cluster, history);
   for (const GroupVerdict& verdict : plan.groups) {
     if (const NodeGroup* group = cluster.FindGroup(verdict.name)) {
       RememberGroup(verdict, *group, plan.now, history.groups[verdict.name]);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -58,11 +59,21 @@ struct GroupHistory {
   std::optional<Time> short_since;
 };
 
+/// A pending pod that the nodes bought for it did not take.
+struct UnservedPod {
+  std::string uid;
+  /// Where they were bought.
+  std::set<Symbol> groups;
+  /// It buys no node meanwhile.
+  Respite respite;
+};
+
 /// What a decision knows of the past. `explain` passes an empty one.
 struct History {
   HashMap<Symbol, Time> unneeded_since;
   std::map<Symbol, RemovalInFlight> removals;
   std::map<Symbol, GroupHistory> groups;
+  std::map<ObjectKey, UnservedPod> unserved;
   /// When removals were last planned together, and which removable nodes that left out.
   std::optional<Time> last_sweep;
   HashSet<Symbol> passed_over;

@@ -126,6 +126,7 @@ enum class PendingOutcome : std::uint8_t {
   kNoGroup,     ///< No group can help; see `groups`.
   kHalted,      ///< A gate stops all scaling.
   kTooYoung,    ///< `--new-pod-scale-up-delay`, or its annotation.
+  kSetAside,    ///< Nodes were bought for it more than once, and none took it.
   kNotTried,    ///< The scheduler has not called it unschedulable, or a gate holds it.
   kNominated,   ///< It waits for a preemption.
   kExpendable,  ///< Below the priority cut-off.

@@ -120,8 +120,10 @@ struct HappeningLines {
   Line operator()(const ports::ScaleUpFailed& failed) const {
     return AboutGroup(
         LogLevel::kWarning, failed.group,
-        fmt::format("Scale-up failed for group {}: {}. It backs off until {}", failed.group,
-                    WhyFailed(failed), FormatTime(failed.backoff.until)));
+        fmt::format("Scale-up failed for group {}: {}. {} until {}", failed.group,
+                    WhyFailed(failed),
+                    failed.sets_pods_aside ? "None is bought for them" : "It backs off",
+                    FormatTime(failed.backoff.until)));
   }
 
   Line operator()(const ports::Repaired& repaired) const {

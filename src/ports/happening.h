@@ -87,6 +87,8 @@ struct ScaleUpFailed {
   Duration waited{0};
   /// With the provider's error code and message.
   Backoff backoff;
+  /// The pods wait until `backoff.until`, and the group does not.
+  bool sets_pods_aside = false;
 };
 
 struct Repaired {

@@ -181,6 +181,8 @@ std::string_view NameOf(PendingOutcome outcome) {
       return "Halted";
     case PendingOutcome::kTooYoung:
       return "TooYoung";
+    case PendingOutcome::kSetAside:
+      return "SetAside";
     case PendingOutcome::kNotTried:
       return "NotTried";
     case PendingOutcome::kNominated:
@@ -213,6 +215,8 @@ std::string Prospect(const PendingVerdict& pending, const Plan& plan, const Poli
           pending.pod->annotations.Has(known::kScaleUpDelay)
               ? known::kScaleUpDelay.str()
               : "--new-pod-scale-up-delay=" + FormatDuration(policy.scale_up.new_pod_delay));
+    case PendingOutcome::kSetAside:
+      return "the nodes that were bought for it did not take it, so none is bought for a while";
     case PendingOutcome::kNotTried:
       if (pending.pod->scheduler_word == SchedulerWord::kGated) {
         return "a scheduling gate holds it back, so no group grows";

@@ -192,6 +192,18 @@ TEST(ScaleUp, BacksOffFromNodesThatTakeNoneOfTheirPods) {
   EXPECT_EQ(rig->Target("workers"), 1);
 }
 
+TEST(ScaleUp, APodThatNoNewNodeTakesBuysEverFewerAndHoldsNoOtherUp) {
+  Rig rig;
+  // The provider promises more than its machines have.
+  rig.quirks.inventory = [](ports::Inventory& inventory) {
+    inventory.groups[0].template_node = test::MakeNode({.name = "template", .cpu = 8000});
+  };
+  rig.Start(ClusterBuilder().AddGroup(Pool()).AddPod({.name = "job-0", .cpu = 6000}));
+  rig->RunFor(24h);
+  EXPECT_LE(rig.Bought(), 8);
+  EXPECT_FALSE(rig.last_plan.groups.at(0).backoff);
+}
+
 TEST(ScaleUp, ATemplateLearnedFromAPastNodeSurvivesARestart) {
   Rig rig;
   rig.quirks.inventory = [](ports::Inventory& inventory) {

@@ -186,6 +186,18 @@ TEST(PodRules, ANotebookThatNoRuleProtectsIsNamed) {
   EXPECT_THAT(HazardsOf(plan, "idle"), ElementsAre(HazardReason::kNotebookUnprotected));
 }
 
+TEST(PodRules, APendingPodThatFitsOnlyOnAnIdleNodeIsNamed) {
+  const auto hazards = [](std::int64_t cpu) {
+    return HazardsOf(Explained(ClusterBuilder()
+                                   .AddNode({.name = "fixed", .group = {}, .cpu = 1000})
+                                   .AddNode({.name = "idle"})
+                                   .AddPod({.name = "job-1", .cpu = cpu})),
+                     "idle");
+  };
+  EXPECT_THAT(hazards(500), IsEmpty());
+  EXPECT_THAT(hazards(3000), ElementsAre(HazardReason::kWantedByPendingPod));
+}
+
 TEST(Budgets, OneReplicaUnderMinAvailableOneIsPermanent) {
   const Plan plan = Explained(IdleNode()
                                   .AddPod({.name = "web-1", .node = "idle"})
