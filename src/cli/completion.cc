@@ -5,8 +5,9 @@
 #include <fmt/core.h>
 
 #include "cli/command_flags.h"
-#include "model/reason.h"
+#include "model/finding.h"
 #include "model/text.h"
+#include "report/reason_entries.h"
 
 namespace ebb::cli {
 namespace {
@@ -61,9 +62,12 @@ Offers ValueOffers(const ingest::Flag& flag, const std::string& prefix) {
   const std::string_view placeholder = flag.value.placeholder;
   Offers offers{.files = placeholder == "PATH" || placeholder == "FILE" || placeholder == "DIR"};
   if (placeholder == "REASON") {
-    for (const Reason reason : AllReasons()) {
-      if (reason != Reason::kNone) offers.words.push_back(prefix + std::string(NameOf(reason)));
+    for (const report::ReasonEntry& entry : report::ReasonEntries()) {
+      offers.words.push_back(prefix + std::string(entry.name));
     }
+  } else if (placeholder.starts_with("RULE")) {
+    for (const LintRule rule : AllLintRules())
+      offers.words.push_back(prefix + std::string(NameOf(rule)));
   } else if (placeholder.empty() || placeholder.find('|') != std::string_view::npos) {
     for (const std::string_view word :
          Split(placeholder.empty() ? "true|false" : placeholder, '|')) {

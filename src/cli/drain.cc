@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <iostream>
 #include <set>
 #include <string>
@@ -61,6 +62,8 @@ class DrainCommand : public Command {
     loaded.policy.heal = {.action = HealAction::kDrain, .waived = waived_};
     // A surge needs a controller that outlives a failure, to put its pod back.
     loaded.policy.disruption = {};
+    // No priority is so low that the pod loses its protections.
+    loaded.policy.expendable_cutoff = INT32_MIN;
     const report::DrainPreview preview = Preview(loaded, node);
 
     const bool json = invocation.format == "json";

@@ -131,7 +131,7 @@ class ExplainCommand : public Command {
          'l'},
         {"check", ingest::Bind(check_),
          "exit with 1 if pods or a gate hold an underused node, or a named node cannot go"},
-        {"reason", ingest::Bind(reason_, "NAME"),
+        {"reason", ingest::Bind(reason_, "REASON"),
          "describe a cause and its remedies, and read no cluster; list names them all"},
         {"with", ingest::Bind(with_, "PATH"),
          "judge the cluster as it would be after these manifests or patches, or a fix's folder"},

@@ -29,6 +29,8 @@ std::vector<std::string> NamelessVerdicts(const Loaded& loaded, std::int32_t thr
     for (const Blocker& blocker : node->blockers) verdict += NameOf(blocker.reason);
   }
   for (const GroupVerdict& group : plan.groups) verdicts.push_back(std::to_string(group.floor));
+  // A group with a common name keeps it, and may so change its place among the others.
+  std::sort(verdicts.end() - std::ssize(plan.groups), verdicts.end());
   for (const PendingVerdict& pod : plan.pending) {
     verdicts.push_back(fmt::format("{} {}", static_cast<int>(pod.outcome), pod.fits->size()));
   }

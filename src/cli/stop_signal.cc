@@ -17,6 +17,8 @@ std::array<int, 2> stop_pipe = {-1, -1};
 void HandleStopSignals(void (*handler)(int)) {
   std::signal(SIGTERM, handler);
   std::signal(SIGINT, handler);
+  // Under `nohup` it stays ignored.
+  if (std::signal(SIGHUP, handler) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
 }
 
 void OnStopSignal(int /*signal*/) {

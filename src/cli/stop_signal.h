@@ -5,8 +5,8 @@
 
 namespace ebb::cli {
 
-/// While it lives, the first SIGTERM or SIGINT calls `on_stop`, on a thread of its own, and a
-/// second ends the process as usual. There may be one at a time.
+/// While it lives, the first SIGTERM, SIGINT or SIGHUP calls `on_stop`, on a thread of its own, and
+/// a second ends the process as usual. There may be one at a time.
 class StopSignal {
  public:
   explicit StopSignal(std::function<void()> on_stop);

@@ -47,6 +47,11 @@ class Context {
     observer_.Decided({plan, cluster(), policy, history, took});
   }
 
+  /// Tells this ebb's marks on nodes from those of one with another Lease.
+  [[nodiscard]] Symbol OwnerName() const {
+    return policy.own_namespace.str() + "/" + options.election.lease_name.str();
+  }
+
   /// The history has changed, so the last plan no longer holds.
   void Replan() {
     history_changed = true;

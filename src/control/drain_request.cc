@@ -76,12 +76,18 @@ class DrainRequest::Work {
   void Empty() {
     if (stopping_) return GiveUp({.cause = Setback::Cause::kInterrupted});
     drain_->Advance(context_);
-    if (drain_->done()) return End(OutcomeOf(context_, *drain_, heal_));
-    if (const std::optional<Setback>& setback = drain_->setback()) GiveUp(*setback);
+    if (!drain_->done() && !drain_->setback()) return;
+    ports::HealNews outcome = OutcomeOf(context_, *drain_, heal_);
+    if (outcome.what == What::kDrained) return End(std::move(outcome));
+    EndAsFailed(std::move(outcome));
   }
 
   void GiveUp(Setback setback) {
-    failure_ = {.what = What::kDrainFailed, .heal = heal_, .setback = std::move(setback)};
+    EndAsFailed({.what = What::kDrainFailed, .heal = heal_, .setback = std::move(setback)});
+  }
+
+  void EndAsFailed(ports::HealNews failure) {
+    failure_ = std::move(failure);
     if (!own_cordon_) return End(failure_);
     const auto uncordon = [](const Node& node) -> std::optional<ports::NodeEdit> {
       if (!node.unschedulable) return std::nullopt;

@@ -20,7 +20,7 @@ bool SameGroup(const NodeGroup& a, const NodeGroup& b) {
   const auto fields = [](const NodeGroup& g) {
     return std::tie(g.name, g.autoscaled, g.managed_by, g.min, g.max, g.provider_min,
                     g.provider_max, g.target, g.nodes, g.instances, g.options, g.price,
-                    g.rolling_out);
+                    g.rolling_out, g.deletion_bar, g.hard_min);
   };
   return fields(a) == fields(b) && SamePointee(a.template_node, b.template_node) &&
          std::ranges::equal(a.template_pods, b.template_pods, SamePointee<Pod>);
@@ -38,9 +38,19 @@ void ApplyBounds(const std::vector<GroupSpec>& bounds, ports::Inventory& invento
     group.provider_max = std::exchange(group.max, found->max);
   }
   for (const GroupSpec& named : bounds) {
-    if (std::ranges::count(inventory.groups, named.name, &NodeGroup::name) > 0) continue;
+    if (std::ranges::count(inventory.groups, named.name, &NodeGroup::name) > 0 ||
+        std::ranges::count(inventory.unread, named.name) > 0) {
+      continue;
+    }
     inventory.warnings.push_back(
         fmt::format("--nodes names the group {}, which the provider does not have", named.name));
+  }
+  if (!inventory.groups.empty() && inventory.unread.empty() &&
+      std::ranges::none_of(inventory.groups, &NodeGroup::autoscaled)) {
+    inventory.warnings.push_back(fmt::format(
+        "nothing is autoscaled, since --nodes names none of the provider's groups, such as {}; "
+        "without the flag, the provider's own limits apply",
+        inventory.groups.front().name));
   }
 }
 
@@ -77,6 +87,7 @@ void Fleet::Accept(ports::Inventory inventory) {
   ApplyBounds(context_.options.groups.specs, inventory);
   ApplyPrices(context_.options.groups.prices, inventory);
   ReportWarnings(std::move(inventory.warnings));
+  unread_ = std::move(inventory.unread);
   if (context_.policy.health.gpu_label.empty() && !inventory.gpu_label.empty()) {
     context_.policy.health.gpu_label = inventory.gpu_label;
     context_.Replan();
@@ -127,6 +138,8 @@ Instant Fleet::NextRefresh(bool busy) const {
 bool Fleet::fresh() const {
   return settled() && context_.schedule.now() - ended_at_ <= context_.policy.scan_interval;
 }
+
+bool Fleet::IsUnread(const Symbol& group) const { return std::ranges::count(unread_, group) > 0; }
 
 Fleet::Ticket Fleet::Ask() { return wanted_ = started_ + 1; }
 

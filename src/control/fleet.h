@@ -38,6 +38,9 @@ class Fleet {
     return members_received_ == context_.mirror.members_revision();
   }
 
+  /// The provider has this group, and could not say how it stands.
+  [[nodiscard]] bool IsUnread(const Symbol& group) const;
+
   Ticket Ask();
   /// Refreshes unless the groups are fresh, or about to be.
   void KeepFresh();
@@ -70,6 +73,7 @@ class Fleet {
   std::optional<Error> fault_;
   int failures_ = 0;
   std::vector<std::string> warnings_;
+  std::vector<Symbol> unread_;
   HashMap<Symbol, Symbol> last_groups_;
 };
 

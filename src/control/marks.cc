@@ -32,6 +32,7 @@ std::string EncodeRecord(const RemovalRecord& record) {
                {"started", FormatTime(record.started)},
                {"drains", record.drains},
                {"cordoned", record.cordoned}};
+  if (!record.owner.empty()) json["owner"] = record.owner.str();
   if (record.may_strand) json["mayStrand"] = true;
   if (record.phase != RemovalRecord::Phase::kDraining) {
     json["target"] = record.books.target;
@@ -53,7 +54,8 @@ std::optional<RemovalRecord> DecodeRecord(const Json& json) {
                        .drains = json.value("drains", false),
                        .cordoned = json.value("cordoned", false),
                        .may_strand = json.value("mayStrand", false),
-                       .books = {json.value("target", 0), json.value("machines", 0)}};
+                       .books = {json.value("target", 0), json.value("machines", 0)},
+                       .owner = json.value("owner", "")};
 }
 
 std::vector<Taint> TaintsWithout(std::vector<Taint> taints, const Symbol& key) {
@@ -90,6 +92,10 @@ bool HasSoftMark(const Node& node) {
          node.annotations.Has(kCandidateAnnotation);
 }
 
+bool IsCandidateOf(const Node& node, const Symbol& owner) {
+  return node.annotations.Get(kCandidateAnnotation).view().ends_with(" " + owner.str());
+}
+
 ports::NodeEdit MarkForRemoval(const Node& node, RemovalRecord record, bool cordon) {
   record.cordoned = cordon && !node.unschedulable;
   ports::NodeEdit edit = UpdateRecord(record);
@@ -113,10 +119,10 @@ ports::NodeEdit Unmark(const Node& node) {
   return edit;
 }
 
-ports::NodeEdit MarkCandidate(const Node& node, Time since) {
+ports::NodeEdit MarkCandidate(const Node& node, Time since, const Symbol& owner) {
   return {
       .taints = TaintsWith(node, known::kDeletionCandidate, TaintEffect::kPreferNoSchedule, since),
-      .annotations = {{kCandidateAnnotation.str(), FormatTime(since)}}};
+      .annotations = {{kCandidateAnnotation.str(), FormatTime(since) + " " + owner.str()}}};
 }
 
 ports::NodeEdit UnmarkCandidate(const Node& node) {

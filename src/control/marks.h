@@ -41,6 +41,8 @@ struct RemovalRecord {
   bool may_strand = false;
   /// From just before the call, to tell later whether it took effect.
   Books books;
+  /// The Lease of the ebb that began it, as `NAMESPACE/NAME`.
+  Symbol owner;
 
   bool operator==(const RemovalRecord&) const = default;
 };
@@ -51,13 +53,14 @@ std::optional<RemovalRecord> ReadRecord(const Node& node);
 bool HasHardMark(const Node& node);
 /// The soft taint, or its annotation.
 bool HasSoftMark(const Node& node);
+bool IsCandidateOf(const Node& node, const Symbol& owner);
 
 /// Taints, and cordons if asked to and nobody has yet. The soft mark goes.
 ports::NodeEdit MarkForRemoval(const Node& node, RemovalRecord record, bool cordon);
 ports::NodeEdit UpdateRecord(const RemovalRecord& record);
 /// Lifts the hard taint and the record, and the cordon only if the record owns it.
 ports::NodeEdit Unmark(const Node& node);
-ports::NodeEdit MarkCandidate(const Node& node, Time since);
+ports::NodeEdit MarkCandidate(const Node& node, Time since, const Symbol& owner);
 ports::NodeEdit UnmarkCandidate(const Node& node);
 
 }  // namespace ebb::control

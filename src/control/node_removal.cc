@@ -18,9 +18,12 @@ constexpr int kDeleteTries = 3;
 /// A provider may take one deletion at a time.
 constexpr int kBusyDeleteTries = 24;
 constexpr Duration kDeleteRetry = std::chrono::seconds(5);
-/// How long a call with no answer may still take effect.
-constexpr Duration kLateCallLimit = std::chrono::minutes(1);
 constexpr Duration kProviderPatience = std::chrono::minutes(2);
+
+/// How long a call with no answer may still take effect: as long as a machine may take to come.
+Duration LateCallLimit(const Policy& policy) {
+  return std::max<Duration>(policy.scale_up.max_provision_time, std::chrono::minutes(1));
+}
 
 Setback BlockedBy(Reason reason, Evidence evidence = {}) {
   return {.cause = Setback::Cause::kBlocked,
@@ -39,6 +42,14 @@ bool OptsOut(const Node& node) {
 
 }  // namespace
 
+bool IsAnothersRemoval(const Context& context, const Node& node) {
+  const std::optional<RemovalRecord> record = ReadRecord(node);
+  if (!record || record->owner.empty() || record->owner == context.OwnerName()) return false;
+  // After a change of Lease, nobody else would end what was begun in our own groups.
+  const NodeGroup* group = context.cluster().FindGroup(record->group);
+  return group == nullptr || !group->autoscaled;
+}
+
 std::optional<Setback> GroupObjection(const NodeGroup* group, const Node& node,
                                       std::int32_t leaving) {
   if (group == nullptr || !group->autoscaled ||
@@ -47,6 +58,10 @@ std::optional<Setback> GroupObjection(const NodeGroup* group, const Node& node,
   }
   const GroupLimit limit{group->name, group->Target() - leaving, group->min, group->provider_min};
   if (group->rolling_out) return BlockedBy(Reason::kNodeGroupRollingOut, limit);
+  if (group->deletion_bar.Holds(node.name)) {
+    return BlockedBy(Reason::kProviderCannotDelete,
+                     GroupLimit{.group = group->name, .bar = group->deletion_bar.why});
+  }
   if (limit.size <= group->Minimum()) return BlockedBy(Reason::kNodeGroupMinSizeReached, limit);
   return std::nullopt;
 }
@@ -59,7 +74,8 @@ NodeRemoval::NodeRemoval(Context& context, Fleet& fleet, ports::RemovalStarted n
               .group = news.removal.group,
               .started = context.clock.Now(),
               .drains = !news.removal.moves.empty(),
-              .may_strand = news.removal.may_strand},
+              .may_strand = news.removal.may_strand,
+              .owner = context.OwnerName()},
       news_(std::move(news)) {
   in_flight() = {record_.purpose, record_.started, record_.drains, false, record_.may_strand};
   const auto mark = [this](const Node& node) -> std::optional<ports::NodeEdit> {
@@ -90,7 +106,7 @@ void NodeRemoval::BeginSettling() {
     return;
   }
   in_doubt_ = record_.phase == Phase::kDeleting;
-  if (in_doubt_) doubt_until_ = context_.schedule.now() + kLateCallLimit;
+  if (in_doubt_) doubt_until_ = context_.schedule.now() + LateCallLimit(context_.policy);
   if (!found) {
     Abort({.cause = Setback::Cause::kCannotVerify,
            .error = {ErrorCode::kBadInput, "cannot read the annotation ebb.dev/removal"}});
@@ -224,13 +240,12 @@ void NodeRemoval::NoteReply(const Result<>& reply) {
     return;
   }
   if (reply.error().code == ErrorCode::kUnreachable) {
-    doubt_until_ = context_.schedule.now() + kLateCallLimit;
+    doubt_until_ = context_.schedule.now() + LateCallLimit(context_.policy);
   }
   delete_after_ = context_.schedule.In(kDeleteRetry);
   const ErrorCode code = reply.error().code;
   const bool busy = code == ErrorCode::kConflict || code == ErrorCode::kThrottled;
-  context_.troubles.Report(ports::Dependency::kNode, node_->name.str(),
-                           reply.error().In("deleting its machine"));
+  context_.troubles.Report(ports::Dependency::kMachine, node_->name.str(), reply.error());
   if (++failed_calls_ >= (busy ? kBusyDeleteTries : kDeleteTries)) {
     Abort({.cause = Setback::Cause::kDeleteFailed, .error = reply.error()});
   }
@@ -258,6 +273,7 @@ void NodeRemoval::TellRemoved() {
 
 void NodeRemoval::BeginDeleted() {
   stage_ = Stage::kDeleted;
+  context_.troubles.Clear(ports::Dependency::kMachine, node_->name.str());
   in_doubt_ = false;
   in_flight().drains = false;
   wait_until_ = context_.schedule.In(context_.policy.scale_up.max_provision_time);
@@ -316,7 +332,7 @@ void NodeRemoval::Withdraw() {
   if (in_doubt_) {
     if (!context_.schedule.Reached(doubt_until_)) return;
     if (!ticket_) ticket_ = fleet_.Ask();
-    if (!fleet_.Shows(*ticket_)) return;
+    if (!fleet_.Shows(*ticket_) || fleet_.IsUnread(record_.group)) return;
     in_doubt_ = false;
   }
   change_.emplace(node_, [this](const Node& node) -> std::optional<ports::NodeEdit> {
@@ -330,7 +346,9 @@ void NodeRemoval::Withdraw() {
 }
 
 void NodeRemoval::Undo() {
-  if (change_->Advance(context_)) stage_ = Stage::kUndone;
+  if (!change_->Advance(context_)) return;
+  stage_ = Stage::kUndone;
+  context_.troubles.Clear(ports::Dependency::kMachine, node_->name.str());
 }
 
 const NodeGroup* NodeRemoval::group() const { return context_.cluster().FindGroup(record_.group); }

@@ -99,6 +99,9 @@ class NodeRemoval {
   bool told_late_ = false;
 };
 
+/// Another ebb, with a Lease and groups of its own, is removing this node.
+bool IsAnothersRemoval(const Context& context, const Node& node);
+
 /// Why the group cannot lose one more node than the `leaving` that its target still counts.
 std::optional<Setback> GroupObjection(const NodeGroup* group, const Node& node,
                                       std::int32_t leaving);

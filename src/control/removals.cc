@@ -7,7 +7,7 @@ namespace ebb::control {
 
 void Removals::Adopt(const std::vector<NodePtr>& nodes) {
   for (const NodePtr& node : nodes) {
-    if (!node->annotations.Has(kRemovalAnnotation)) continue;
+    if (!node->annotations.Has(kRemovalAnnotation) || IsAnothersRemoval(context_, *node)) continue;
     removals_.try_emplace(node->name, context_, fleet_, node);
   }
 }
@@ -62,6 +62,7 @@ void Removals::NoteDepartures() {
     }
     if (!expected && !group.empty()) context_.Tell(ports::NodeVanished{node, group});
     context_.troubles.Clear(ports::Dependency::kNode, node->name.str());
+    context_.troubles.Clear(ports::Dependency::kMachine, node->name.str());
     context_.history.unneeded_since.erase(node->name);
     probed_.erase(node->name);
   }
@@ -87,6 +88,10 @@ void Removals::ProbeMarkedNodes() {
     const NodePtr node = context_.cluster().FindNode(name);
     if (!node->annotations.Has(kRemovalAnnotation)) continue;
     if (removals_.contains(name) || probes_.contains(name)) continue;
+    if (IsAnothersRemoval(context_, *node)) {
+      probed_revision_.reset();  // Its group may yet turn out to be ours.
+      continue;
+    }
     if (std::exchange(probed_[name], node->resource_version) == node->resource_version) continue;
     probes_.try_emplace(name, node, [](const Node&) { return std::optional<ports::NodeEdit>(); });
   }

@@ -10,6 +10,8 @@ namespace ebb::control {
 namespace {
 
 constexpr int kGrowTries = 4;
+/// How long a provider may stay at work on an unanswered call before another group is asked.
+constexpr Duration kSlowCallPatience = std::chrono::minutes(1);
 
 /// A group may be missing for a while because of a fault, and must then find its template again.
 constexpr Duration kLostGroupMemory = std::chrono::hours(24);
@@ -28,6 +30,14 @@ std::vector<const Instance*> FailedInstances(const NodeGroup* group) {
 bool WorthRepeating(const Error& error) {
   return error.code == ErrorCode::kUnreachable || error.code == ErrorCode::kThrottled ||
          error.code == ErrorCode::kConflict || error.code == ErrorCode::kFenced;
+}
+
+std::int32_t UnreadyNewcomers(const Plan& plan, const Symbol& group, Time requested) {
+  // A node's time of creation is in whole seconds.
+  const Time since = std::chrono::floor<std::chrono::seconds>(requested);
+  return static_cast<std::int32_t>(std::ranges::count_if(plan.nodes, [&](const NodeVerdictPtr& it) {
+    return it->group == group && it->state == NodeState::kUnready && it->node->created >= since;
+  }));
 }
 
 std::int32_t MaximumOf(const Cluster& cluster, const Symbol& group) {
@@ -90,6 +100,7 @@ bool ScaleUps::Advance(Order& order) {
   }
   // Whatever the error, the call may have worked: the next refresh tells.
   order.error = reply->error();
+  if (order.error->code == ErrorCode::kUnreachable) order.unanswered_at = context_.schedule.now();
   order.retry_at = context_.schedule.In(RetryPause(order.tries));
   return false;
 }
@@ -103,7 +114,10 @@ bool ScaleUps::Resolve(Order& order) {
     Confirm(order);
     return true;
   }
-  if (order.error && (!WorthRepeating(*order.error) || order.tries >= kGrowTries)) {
+  const bool put_off = order.error && order.error->code == ErrorCode::kThrottled;
+  const bool at_work = order.unanswered_at && (put_off || fleet_.IsUnread(scale_up.group));
+  if (at_work && !context_.schedule.Reached(*order.unanswered_at + kSlowCallPatience)) return false;
+  if (order.error && (at_work || !WorthRepeating(*order.error) || order.tries >= kGrowTries)) {
     const bool no_stock = order.error->code == ErrorCode::kOutOfCapacity;
     RecordFailure({scale_up.group, Cause::kProviderError, scale_up.to - scale_up.from},
                   no_stock ? "OutOfResource" : "cloudProviderError", order.error->message);
@@ -173,7 +187,8 @@ void ScaleUps::Remember(const Plan& plan) {
       now = request;
       continue;
     }
-    context_.Tell(ports::ScaleUpFinished{name, std::max(plan.now - request.requested, {})});
+    context_.Tell(ports::ScaleUpFinished{name, std::max(plan.now - request.requested, {}),
+                                         UnreadyNewcomers(plan, name, request.requested)});
   }
   ForgetLostGroups();
   // Once a pod has had a place, a later wish for more nodes says nothing against these.

@@ -43,6 +43,7 @@ class ScaleUps {
     Call<> call;
     int tries = 0;
     std::optional<Error> error;
+    std::optional<Instant> unanswered_at;
     Instant retry_at = kLongAgo;
   };
   /// What a group's latest nodes were bought for.

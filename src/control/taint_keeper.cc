@@ -75,7 +75,8 @@ void TaintKeeper::Begin(const NodePtr& node, Chore chore) {
     if (ChoreFor(fresh) != chore) return std::nullopt;
     if (chore == Chore::kLiftLeftover) return Unmark(fresh);
     if (chore == Chore::kUnmark) return UnmarkCandidate(fresh);
-    return MarkCandidate(fresh, context_.history.unneeded_since.at(fresh.name));
+    return MarkCandidate(fresh, context_.history.unneeded_since.at(fresh.name),
+                         context_.OwnerName());
   };
   chores_.Begin(node, chore, edit);
 }
@@ -102,7 +103,7 @@ std::optional<TaintKeeper::Chore> TaintKeeper::ChoreFor(const Node& node) const 
     return Chore::kMark;
   }
   // Another autoscaler may look after the other nodes.
-  if (node.annotations.Has(kCandidateAnnotation) || (ours && HasSoftMark(node))) {
+  if (ours ? HasSoftMark(node) : IsCandidateOf(node, context_.OwnerName())) {
     return Chore::kUnmark;
   }
   return std::nullopt;

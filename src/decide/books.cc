@@ -215,7 +215,8 @@ void KeepGroupBooks(State& state, GroupState& books) {
               .at_minimum = judged_size <= group.Minimum(),
               .rolling_out = group.rolling_out,
               .keeps_spare = books.size_with_spare > 0 && size <= books.size_with_spare,
-              .managed_by = group.managed_by};
+              .managed_by = group.managed_by,
+              .deletion_bar = group.deletion_bar};
   if (!standing.autoscaled || standing.at_minimum || standing.rolling_out) {
     standing.size = judged_size;
     standing.min = group.min;

@@ -42,7 +42,7 @@ double PriorityRankOf(const State& state, const NodeGroup& group) {
     for (const std::string& pattern : patterns) {
       const RE2 expression(pattern, RE2::Quiet);
       if (!expression.ok()) return kUnscored;  // A bad ConfigMap lets every option pass.
-      if (priority >= -1 && RE2::PartialMatch(group.name.str(), expression)) {
+      if (priority >= -1 && RE2::PartialMatch(group.Id().str(), expression)) {
         rank = -static_cast<double>(priority);
       }
     }

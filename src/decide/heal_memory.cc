@@ -20,23 +20,28 @@ bool IsUnderWay(const Heal& heal) {
           step == Step::kDrain || step == Step::kDraining);
 }
 
-/// It will be under way again by itself, and must not then count its own replacement.
+/// It will be under way again by itself.
 bool IsInterrupted(const Heal& heal) {
   const auto passes = [](const Blocker& hold) {
     const auto* problem = std::get_if<BudgetProblem>(&hold.evidence);
     return problem != nullptr && !problem->permanent;
   };
   using Step = Heal::Step;
+  const bool awaits_newcomer =
+      heal.refusal && heal.refusal->cause == GroupRefusal::Cause::kNewNodeUnready;
   return heal.action == HealAction::kReplace &&
          (heal.step == Step::kQueued || heal.step == Step::kGroupQueued ||
-          (heal.step == Step::kHeld && !heal.holds.empty() &&
+          (heal.step == Step::kHeld && (awaits_newcomer || !heal.holds.empty()) &&
            std::ranges::all_of(heal.holds, passes)));
 }
 
 void RememberSizes(const Plan& plan, const Cluster& cluster, HealHistory& history) {
   std::set<Symbol> busy;
   for (const Heal& heal : plan.heals) {
-    if (IsInterrupted(heal)) busy.insert(heal.group);
+    // Its replacement must not count as one more to keep, for as long as scale-down leaves it.
+    const GroupVerdict* group = IsInterrupted(heal) ? plan.FindGroup(heal.group) : nullptr;
+    if (group != nullptr && group->target > Lookup(history.sizes, heal.group))
+      busy.insert(heal.group);
     if (!IsUnderWay(heal)) continue;
     busy.insert(heal.group);
     if (heal.size > 0) history.sizes[heal.group] = heal.size;

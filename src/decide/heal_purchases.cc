@@ -63,6 +63,16 @@ bool HealPurchases::InMotion(std::size_t group) const {
   return books.upcoming + growth_.Bought(group) + books.leaving_in_target + taken_[group] > 0;
 }
 
+std::int32_t HealPurchases::FailedNewcomers(std::size_t group, const Heal& heal) const {
+  const GroupState& books = state_.groups[group];
+  if (books.counts.unready == 0 || !heal.node->IsReady()) return 0;
+  return static_cast<std::int32_t>(std::ranges::count_if(books.members, [&](NodeIndex member) {
+    const NodeMemo& memo = state_.nodes[member];
+    return memo.status.state == NodeState::kUnready && !memo.leaving &&
+           memo.node().created > heal.since;
+  }));
+}
+
 void HealPurchases::ForecastSize(std::size_t group, Heal& heal) const {
   const GroupState& books = state_.groups[group];
   const std::int32_t minimum = books.group->Minimum();
@@ -75,8 +85,9 @@ void HealPurchases::ForecastSize(std::size_t group, Heal& heal) const {
     heal.size = std::max(minimum, std::min(count, books.group->Maximum()));
   }
   const NodeCounts& counts = books.counts;
+  const std::int32_t failed = FailedNewcomers(group, heal);
   const std::int32_t left = std::min(books.group->Target() - books.leaving_in_target,
-                                     counts.ready + counts.unready + counts.suspended) -
+                                     counts.ready + counts.unready + counts.suspended - failed) -
                             taken_[group] - 1;
   if (left >= heal.size) return;
 
@@ -137,7 +148,25 @@ void HealPurchases::Forecast(NodeIndex node, Heal& heal) {
   if (heal.refusal && IsCeiling(*heal.refusal) && (can_wait || buys || awaits_node)) {
     heal.refusal.reset();
   }
+  if (heal.action == HealAction::kReplace && heal.replacement != Heal::Replacement::kNone) {
+    HoldIfReplacementIsHopeless(state_.nodes[node].group, awaits_node, heal);
+  }
   if (heal.replacement == Heal::Replacement::kAfterwards) HoldIfBudgetsRunOut(homeless, heal);
+}
+
+void HealPurchases::HoldIfReplacementIsHopeless(std::size_t group, bool awaits_node,
+                                                Heal& heal) const {
+  const GroupState& books = state_.groups[group];
+  const auto hold = [&](GroupRefusal::Cause cause) {
+    heal.replacement = Heal::Replacement::kFirst;
+    heal.refusal = GroupRefusal{books.group->name, cause};
+  };
+  if (books.target <= books.group->hard_min && books.target >= books.group->Maximum()) {
+    hold(GroupRefusal::Cause::kMaxSize);
+  } else if (!awaits_node && !InMotion(group) && FailedNewcomers(group, heal) > 0) {
+    // Held, it leaves its turn to the newcomer's own heal. Another is bought once that has gone.
+    hold(GroupRefusal::Cause::kNewNodeUnready);
+  }
 }
 
 void HealPurchases::HoldIfBudgetsRunOut(const Residents& homeless, Heal& heal) const {

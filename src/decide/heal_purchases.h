@@ -39,7 +39,11 @@ class HealPurchases {
   /// Returns the pods that neither an existing nor an upcoming node takes.
   Residents Seat(Residents pods, NodeIndex home);
   void ForecastSize(std::size_t group, Heal& heal) const;
+  /// Nodes that joined after a working node fell sick and are not ready: they replace nothing.
+  [[nodiscard]] std::int32_t FailedNewcomers(std::size_t group, const Heal& heal) const;
   void ForecastHomeless(const fit::Resident& pod, NodeIndex home, Heal& heal);
+  /// The group can neither grow nor shrink, or the node that was bought does not work.
+  void HoldIfReplacementIsHopeless(std::size_t group, bool awaits_node, Heal& heal) const;
   /// Pods without a place give their budget nothing back, so the drain would never end.
   void HoldIfBudgetsRunOut(const Residents& homeless, Heal& heal) const;
   /// How many nodes the group would lack of `size` without one more, counting upcoming ones.

@@ -76,14 +76,14 @@ Heal Triage(const State& state, NodeIndex node) {
   const HealPolicy& policy = state.policy().heal;
   const GroupState& group = state.GroupOf(node);
   const std::optional<HealMark> mark = HealMarkOf(memo.node());
-  Heal heal{
-      .node = memo.host->node,
-      .group = group.standing.group,
-      .condition = diagnosis.condition >= 0 ? policy.conditions[diagnosis.condition]
-                                            : mark.value_or(HealMark{}).condition,
-      .dead = IsDead(memo.node()),
-      .relapse = IsSickReplacement(state, node),
-      .action = group.autoscaled() ? policy.action : std::max(policy.action, HealAction::kDrain)};
+  const bool deletable = group.autoscaled() && !group.standing.deletion_bar.Holds(memo.node().name);
+  Heal heal{.node = memo.host->node,
+            .group = group.standing.group,
+            .condition = diagnosis.condition >= 0 ? policy.conditions[diagnosis.condition]
+                                                  : mark.value_or(HealMark{}).condition,
+            .dead = IsDead(memo.node()),
+            .relapse = IsSickReplacement(state, node),
+            .action = deletable ? policy.action : std::max(policy.action, HealAction::kDrain)};
   const NodeCondition* condition = memo.node().FindCondition(heal.condition.type);
   heal.since = condition != nullptr ? condition->since : state.now();
 

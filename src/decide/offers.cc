@@ -32,7 +32,8 @@ Offers::Offers(State& state, const Plan& plan, const Prices& prices) : state_(st
     ranks_.push_back(PreferenceRankOf(state, *books.group));
     const GroupVerdict* verdict = plan.FindGroup(books.group->name);
     if (verdict == nullptr || !verdict->node_template || !books.healthy || books.in_backoff ||
-        books.group->options.zero_or_max || books.group->rolling_out || !prices.Knows(index) ||
+        books.group->options.zero_or_max || books.group->rolling_out ||
+        !books.group->deletion_bar.why.empty() || !prices.Knows(index) ||
         books.target >= books.group->Maximum()) {
       continue;
     }

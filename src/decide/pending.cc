@@ -89,9 +89,10 @@ void NoteWantedNodes(const State& state, Plan& plan) {
   for (const PendingVerdict& pending : plan.pending) {
     const std::vector<Symbol>& fits = *pending.fits;
     if (pending.outcome != PendingOutcome::kFits || fits.empty() ||
-        !told.insert(pending.workload).second || !std::ranges::all_of(fits, can_go)) {
+        told.contains(pending.workload) || !std::ranges::all_of(fits, can_go)) {
       continue;
     }
+    told.insert(pending.workload);
     wanted[state.IndexOf(fits.front())].push_back(
         {HazardReason::kWantedByPendingPod, pending.pod, pending.workload});
   }

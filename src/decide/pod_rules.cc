@@ -96,11 +96,20 @@ void PlacementRules(const Cluster& cluster, const Pod& pod, PodVerdict& verdict)
   }
 }
 
-void AddHints(const Cluster& cluster, const Policy& policy, const Pod& pod, PodVerdict& verdict) {
-  if (verdict.blockers.empty() && NatureOf(cluster, pod) == Protection::kNotebook &&
-      ProtectionOf(cluster, pod) == Protection::kNotebook) {
-    verdict.hazards.push_back({.reason = HazardReason::kNotebookUnprotected});
+void WarnOfNotebook(const Cluster& cluster, const Pod& pod, PodVerdict& verdict) {
+  if (!verdict.blockers.empty() || NatureOf(cluster, pod) != Protection::kNotebook) return;
+  const Protection protection = ProtectionOf(cluster, pod);
+  // A mark that does nothing has its own hazard.
+  if (protection == Protection::kMarked) return;
+  const HazardReason reason = protection == Protection::kNone ? HazardReason::kStatefulPodEvicted
+                                                              : HazardReason::kNotebookUnprotected;
+  if (std::ranges::count(verdict.hazards, reason, &Hazard::reason) == 0) {
+    verdict.hazards.push_back({.reason = reason});
   }
+}
+
+void AddHints(const Cluster& cluster, const Policy& policy, const Pod& pod, PodVerdict& verdict) {
+  WarnOfNotebook(cluster, pod, verdict);
   for (AnnotationProblem& problem : IneffectiveAnnotations(cluster, policy, pod)) {
     verdict.hazards.push_back(
         {.reason = HazardReason::kIneffectiveAnnotation, .evidence = std::move(problem)});

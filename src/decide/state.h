@@ -55,6 +55,7 @@ struct Standing {
   std::optional<std::int32_t> min;
   std::optional<std::int32_t> provider_min;
   Symbol managed_by;
+  DeletionBar deletion_bar;
 
   bool operator==(const Standing&) const = default;
 };

@@ -15,8 +15,16 @@ namespace {
 
 /// A taint that says how one machine is doing, and not what its group is for.
 bool IsPassing(const Taint& taint, const HealthPolicy& policy) {
-  static constexpr std::array<std::string_view, 9> kPrefixes = {
-      "node.kubernetes.io/",
+  // Operators also use `node.kubernetes.io/` for taints that every node of a group has.
+  static constexpr std::array<std::string_view, 16> kPrefixes = {
+      "node.kubernetes.io/not-ready",
+      "node.kubernetes.io/unreachable",
+      "node.kubernetes.io/unschedulable",
+      "node.kubernetes.io/memory-pressure",
+      "node.kubernetes.io/disk-pressure",
+      "node.kubernetes.io/pid-pressure",
+      "node.kubernetes.io/network-unavailable",
+      "node.kubernetes.io/out-of-service",
       "node.cloudprovider.kubernetes.io/",
       "status-taint.cluster-autoscaler.kubernetes.io/",
       "cloud.google.com/impending-node-termination",

@@ -66,7 +66,8 @@ void EnsureFacts(State& state, PodJudge& judge, NodeIndex node) {
 }
 
 GroupLimit LimitOf(const Standing& standing) {
-  return {standing.group, standing.size, standing.min, standing.provider_min, standing.managed_by};
+  return {standing.group,        standing.size,       standing.min,
+          standing.provider_min, standing.managed_by, standing.deletion_bar.why};
 }
 
 /// The checks that come before the pods, in cluster-autoscaler's order.
@@ -87,6 +88,9 @@ void AddNodeCauses(const State& state, NodeIndex node, NodeVerdict& verdict) {
     }
     if (standing.at_minimum) block(Reason::kNodeGroupMinSizeReached, LimitOf(standing));
     if (standing.rolling_out) block(Reason::kNodeGroupRollingOut, LimitOf(standing));
+    if (standing.deletion_bar.Holds(memo.node().name)) {
+      block(Reason::kProviderCannotDelete, LimitOf(standing));
+    }
     if (standing.keeps_spare) block(Reason::kKeepsSpareCapacity, LimitOf(standing));
   }
   if (memo.status.deletion) block(Reason::kCurrentlyBeingDeleted, *memo.status.deletion);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "discover/shell_words.h"
 #include "ingest/autoscaler_flags.h"
 #include "ingest/text.h"
 
@@ -32,23 +33,6 @@ std::string Expand(std::string_view text, const Labels& environment) {
     }
   }
   return expanded;
-}
-
-/// Splits at white space outside quotes, which is all that start-up scripts need.
-std::vector<std::string> ShellWords(std::string_view script) {
-  std::vector<std::string> words(1);
-  char quote = 0;
-  for (const char c : script) {
-    if (quote != 0 ? c == quote : c == '"' || c == '\'') {
-      quote = quote != 0 ? '\0' : c;
-    } else if (quote != 0 || std::string_view(" \t\r\n\\;").find(c) == std::string_view::npos) {
-      words.back() += c;
-    } else if (!words.back().empty()) {
-      words.emplace_back();
-    }
-  }
-  if (words.back().empty()) words.pop_back();
-  return words;
 }
 
 bool NamesAutoscaler(std::string_view word) {
@@ -134,9 +118,7 @@ std::vector<std::string> ArgumentsOf(const Program& program) {
   for (const std::string& argument : program.arguments) {
     words.push_back(Expand(argument, program.environment));
   }
-  const bool script = words.size() >= 3 && BaseName(words[0]).ends_with("sh") &&
-                      words[1].starts_with('-') && words[1].find('c') != std::string::npos;
-  if (script) words = ShellWords(words[2]);
+  if (const std::string* script = ScriptIn(words)) words = ShellWords(*script, program.environment);
   // What stands before the program, such as an init wrapper's flags, is not its own.
   const auto start = std::ranges::find_if(words, NamesAutoscaler);
   const bool is_value = start != words.end() && start != words.begin() &&
@@ -156,6 +138,7 @@ std::optional<Autoscaler> FindAutoscaler(const Cluster& cluster, std::vector<Cav
   }
   if (!several.names.empty()) caveats.push_back(std::move(several));
   if (taken.stopped()) caveats.push_back({Caveat::Topic::kAutoscalerStopped, name});
+  if (taken.remote()) caveats.push_back({Caveat::Topic::kAutoscalerRemote, name});
   return Autoscaler{taken.workload->ref, taken.program->image, RunsEbb(*taken.program),
                     UsableFlags(taken, caveats)};
 }

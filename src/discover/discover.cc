@@ -30,8 +30,14 @@ Result<FoundVersion> AddSnapshotLayer(const ingest::SavedSettings& saved, Layers
 
 void AddAutoscalerLayer(const Cluster& cluster, Autoscaler autoscaler, Layers& layers) {
   std::string provider;
+  bool balances = false;
   for (const ingest::FlagUse& use : autoscaler.flags) {
     if (use.name == "cloud-provider") provider = use.value;
+    if (use.name == "balance-similar-node-groups") balances = use.value != "false";
+  }
+  for (const std::string_view label :
+       balances ? PoolLabelsOf(provider) : std::vector<std::string_view>()) {
+    autoscaler.flags.push_back({"balancing-ignore-label", std::string(label)});
   }
   // These providers list their own groups, whatever `--nodes` says.
   if (!autoscaler.is_ebb && (provider == "externalgrpc" || provider == "clusterapi")) {
@@ -47,7 +53,14 @@ Result<FoundVersion> AddClusterLayers(const Cluster& cluster, const Given& given
                                       std::vector<Caveat>& caveats) {
   const std::optional<Autoscaler> autoscaler = FindAutoscaler(cluster, caveats);
   if (autoscaler) AddAutoscalerLayer(cluster, *autoscaler, layers);
-  if (given.version) return FoundVersion{};
+  if (given.version) {
+    const std::string_view service = ManagedServiceName(cluster);
+    if (!autoscaler && !service.empty() && !given.version->is_ebb() &&
+        layers.Find("skip-nodes-with-local-storage") == nullptr) {
+      caveats.push_back({Caveat::Topic::kDefaultsLeftOut, std::string(service)});
+    }
+    return FoundVersion{};
+  }
 
   const std::optional<Release> release = ClusterRelease(cluster, given.server_version);
   FoundVersion found = FindVersion(autoscaler, release, caveats);

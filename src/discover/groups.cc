@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "discover/cloud_names.h"
+#include "discover/machine_groups.h"
 #include "discover/matching.h"
 
 namespace ebb::discover {
@@ -14,12 +16,12 @@ using Topic = Caveat::Topic;
 
 constexpr std::string_view kAssumedGroupName = "workers";
 
-std::vector<NamedGroup> NamedGroups(const Cluster& cluster, const GroupClues& clues,
-                                    std::vector<Caveat>& caveats) {
+Listing NamedGroups(const Cluster& cluster, const GroupClues& clues, std::vector<Caveat>& caveats) {
   const std::vector<NamedGroup> reported =
       clues.status != nullptr ? GroupsInStatus(*clues.status) : std::vector<NamedGroup>();
   if (clues.specs == nullptr) {
-    return reported.empty() ? AnnotatedMachineGroups(cluster, caveats) : reported;
+    return reported.empty() ? AnnotatedMachineGroups(cluster, clues.settings, caveats)
+                            : Listing{reported};
   }
   std::vector<NamedGroup> groups;
   for (const GroupSpec& spec : clues.settings.groups.specs) {
@@ -37,22 +39,26 @@ std::vector<NamedGroup> NamedGroups(const Cluster& cluster, const GroupClues& cl
       groups.push_back(group);
     }
   }
-  return groups;
+  return {groups};
 }
 
 class GroupFinder {
  public:
-  GroupFinder(const Cluster& cluster, const GroupClues& clues, Discovery& discovery)
+  GroupFinder(const Cluster& cluster, const GroupClues& clues, Listing listing,
+              Discovery& discovery)
       : cluster_(cluster),
         flags_(clues.settings.groups),
+        rules_(clues.settings.policy.rules),
         discovery_(discovery),
         has_specs_(clues.specs != nullptr),
         user_named_(has_specs_ && clues.specs->source == Source::kFlag),
-        named_(NamedGroups(cluster, clues, discovery.caveats)) {}
+        excludes_(listing.excludes),
+        named_(std::move(listing.groups)) {}
 
   void Find() {
     SortOutNodes();
     MatchGroups(cluster_, named_, flags_.label.empty(), members_);
+    if (!user_named_) SetControlPlaneAside();
     for (const Member& member : members_) members_of_[member.group].push_back(&member);
     const bool closed = NamedGroupsAreAll();
     if (closed || AnyMatched()) {
@@ -76,6 +82,15 @@ class GroupFinder {
     }
   }
 
+  /// No named group has them, and no guess may.
+  void SetControlPlaneAside() {
+    const auto rest = std::ranges::stable_partition(members_, [](const Member& member) {
+      return member.group != nullptr || !member.node->IsControlPlane();
+    });
+    outsiders_.insert(outsiders_.end(), rest.begin(), rest.end());
+    members_.erase(rest.begin(), rest.end());
+  }
+
   [[nodiscard]] bool AnyMatched() const {
     return std::ranges::any_of(members_, [](const Member& m) { return m.group != nullptr; });
   }
@@ -95,7 +110,7 @@ class GroupFinder {
       lost.subject = user_named_ ? "--nodes" : group.origin;
       lost.names.emplace_back(ShortName(group.id.view()));
     }
-    if (lost.names.empty() || members_.empty()) return !named_.empty();
+    if (lost.names.empty() || members_.empty()) return excludes_ || !named_.empty();
     discovery_.caveats.push_back(std::move(lost));
     return user_named_;
   }
@@ -122,8 +137,12 @@ class GroupFinder {
     if (names_.contains(group.name)) group.name = named.id;
     for (const Member* member : members) group.nodes.push_back(member->node->name);
     // A target from another moment than the nodes would invent machines, or hide some.
-    if (named.size == std::ssize(members)) group.target = named.target;
+    if (named.source == Source::kAnnotations || named.size == std::ssize(members)) {
+      group.target = named.target;
+    }
+    if (named.id != group.name) group.id = named.id;
     ApplyMachineAnnotations(cluster_, named.id, group, discovery_.caveats);
+    group.rolling_out = rules_.sees_machine_rollouts && IsRollingOut(cluster_, named.id);
     if (const auto price = flags_.prices.find(named.id); price != flags_.prices.end()) {
       group.price = price->second;
     }
@@ -214,9 +233,11 @@ class GroupFinder {
 
   const Cluster& cluster_;
   const GroupFlags& flags_;
+  const Rules& rules_;
   Discovery& discovery_;
   const bool has_specs_;
   const bool user_named_;
+  const bool excludes_;
   const std::vector<NamedGroup> named_;
   std::vector<Member> members_;
   std::vector<Member> outsiders_;
@@ -229,7 +250,7 @@ class GroupFinder {
 }  // namespace
 
 void FindGroups(const Cluster& cluster, const GroupClues& clues, Discovery& discovery) {
-  GroupFinder(cluster, clues, discovery).Find();
+  GroupFinder(cluster, clues, NamedGroups(cluster, clues, discovery.caveats), discovery).Find();
 }
 
 }  // namespace ebb::discover

@@ -58,18 +58,28 @@ std::pair<NameForm, std::string_view> FormOf(const PastedPod& pod) {
   return {NameForm::kBare, name};
 }
 
-/// Jobs name their pods as DaemonSets do, but only a DaemonSet keeps to one a node.
+bool IsNamedAsAgent(const NamedPod& named) {
+  return known::kKubeSystem == named.pod->ns ||
+         ingest::ContainsAny(named.workload,
+                             {"agent", "csi", "daemon", "driver", "exporter", "node", "plugin"});
+}
+
+/// Jobs name their pods as DaemonSets do, but a DaemonSet keeps to one a node, and is on many.
 void MarkDaemons(std::vector<NamedPod>& pods) {
-  std::map<std::pair<std::string_view, std::string_view>, int> per_node;
+  std::map<std::string_view, std::set<std::string_view>> hosts;
+  std::set<std::string_view> nodes;
   std::set<std::string_view> jobs;
   for (const NamedPod& named : pods) {
-    const bool twice =
-        !named.pod->node.empty() && ++per_node[{named.workload, named.pod->node}] > 1;
+    const std::string& node = named.pod->node;
+    const bool twice = !node.empty() && !hosts[named.workload].insert(node).second;
     const bool scheduled = ParseInteger(SplitLastPart(named.workload).second).has_value();
     if (twice || scheduled) jobs.insert(named.workload);
+    nodes.insert(node);
   }
   for (NamedPod& named : pods) {
-    if (named.form == NameForm::kGenerated && !jobs.contains(named.workload)) {
+    const bool lone =
+        nodes.size() > 2 && hosts[named.workload].size() == 1 && !IsNamedAsAgent(named);
+    if (named.form == NameForm::kGenerated && !lone && !jobs.contains(named.workload)) {
       named.form = NameForm::kDaemon;
     }
   }

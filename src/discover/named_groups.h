@@ -25,6 +25,12 @@ struct NamedGroup {
   std::string origin;
 };
 
+struct Listing {
+  std::vector<NamedGroup> groups;
+  /// Its source leaves out a group of this cluster, so even an empty list is all that there is.
+  bool excludes = false;
+};
+
 struct Status {
   /// The ConfigMap, as `ConfigMap/namespace/name`.
   std::string origin;
@@ -36,13 +42,5 @@ std::optional<Status> FindStatus(const Cluster& cluster, const ObjectKey& key, b
                                  std::vector<Caveat>& caveats);
 
 std::vector<NamedGroup> GroupsInStatus(const Status& status);
-
-/// The machine groups of this cluster that have size annotations.
-std::vector<NamedGroup> AnnotatedMachineGroups(const Cluster& cluster,
-                                               std::vector<Caveat>& caveats);
-
-/// Sets the options and the template that the annotations of the machine group `id` give.
-void ApplyMachineAnnotations(const Cluster& cluster, const Symbol& id, NodeGroup& group,
-                             std::vector<Caveat>& caveats);
 
 }  // namespace ebb::discover

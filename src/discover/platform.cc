@@ -65,12 +65,33 @@ std::optional<ManagedService> FindManagedService(const Cluster& cluster,
                                                  const std::optional<Release>& release,
                                                  const Policy& policy,
                                                  std::vector<Caveat>& caveats) {
+  const std::string_view name = ManagedServiceName(cluster);
+  if (name.empty()) return std::nullopt;
+  return name == "AKS" ? Aks(cluster, policy) : Gke(cluster, release, caveats);
+}
+
+std::string_view ManagedServiceName(const Cluster& cluster) {
   if (AnyNodeHas(cluster, "kubernetes.azure.com/agentpool") ||
       AnyNodeHas(cluster, "kubernetes.azure.com/cluster")) {
-    return Aks(cluster, policy);
+    return "AKS";
   }
-  if (AnyNodeHas(cluster, "cloud.google.com/gke-nodepool")) return Gke(cluster, release, caveats);
-  return std::nullopt;
+  return AnyNodeHas(cluster, "cloud.google.com/gke-nodepool") ? "GKE" : "";
+}
+
+std::vector<std::string_view> PoolLabelsOf(std::string_view provider) {
+  if (provider == "aws") {
+    return {"alpha.eksctl.io/instance-id",
+            "alpha.eksctl.io/nodegroup-name",
+            "eks.amazonaws.com/nodegroup",
+            "k8s.amazonaws.com/eniConfig",
+            "lifecycle",
+            "topology.ebs.csi.aws.com/zone"};
+  }
+  if (provider == "azure") {
+    return {"agentpool", "kubernetes.azure.com/agentpool", "topology.disk.csi.azure.com/zone"};
+  }
+  if (provider == "gce") return {"topology.gke.io/zone"};
+  return {};
 }
 
 Symbol GpuLabelInUse(const Cluster& cluster, std::string_view provider) {

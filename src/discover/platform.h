@@ -24,4 +24,10 @@ std::optional<ManagedService> FindManagedService(const Cluster& cluster,
 /// The label by which a `--cloud-provider` knows GPU nodes, if some node has it.
 Symbol GpuLabelInUse(const Cluster& cluster, std::string_view provider);
 
+/// `AKS`, `GKE` or nothing, going by the nodes' labels.
+std::string_view ManagedServiceName(const Cluster& cluster);
+
+/// The labels by which one of cluster-autoscaler's providers lets similar groups differ.
+std::vector<std::string_view> PoolLabelsOf(std::string_view provider);
+
 }  // namespace ebb::discover

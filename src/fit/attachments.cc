@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace ebb::fit {
 namespace {
@@ -15,6 +16,19 @@ const Symbol& DriverOf(DiskType type) {
                                                  "",
                                                  ""};
   return kDrivers.at(static_cast<std::size_t>(type));
+}
+
+/// The same for a storage class's provisioner; any other is a driver already.
+const Symbol& DriverOf(const Symbol& provisioner) {
+  static const std::array<std::pair<Symbol, DiskType>, 4> kInTree = {
+      {{"kubernetes.io/aws-ebs", DiskType::kAwsEbs},
+       {"kubernetes.io/gce-pd", DiskType::kGcePd},
+       {"kubernetes.io/azure-disk", DiskType::kAzureDisk},
+       {"kubernetes.io/cinder", DiskType::kCinder}}};
+  for (const auto& [name, type] : kInTree) {
+    if (name == provisioner) return DriverOf(type);
+  }
+  return provisioner;
 }
 
 bool Clash(const InlineDisk& a, const InlineDisk& b) {
@@ -39,7 +53,7 @@ void AddAttachments(const Cluster& cluster, const Pod& pod, std::vector<Attachme
     if (const VolumePtr& volume = Lookup(cluster.volumes(), claim->volume)) {
       add({volume->driver, {{}, volume->name}});
     } else if (const auto& storage = Lookup(cluster.storage_classes(), claim->storage_class)) {
-      add({storage->provisioner, claim->key});
+      add({DriverOf(storage->provisioner), claim->key});
     }
   }
 }

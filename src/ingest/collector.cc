@@ -105,7 +105,7 @@ Result<> Collector::EndFile() {
   found_objects_ |= current_.objects > 0;
   if (current_.objects == 0 && current_.file.named) {
     return BadInput(current_.strays == 0
-                        ? "it holds no JSON or YAML"
+                        ? "it holds no JSON or YAML; an autoscaler's log is read by `ebb logs`"
                         : "it holds no Kubernetes object: nothing in it has a `kind`");
   }
   if (current_.objects > 0 && current_.strays > 0) {

@@ -156,8 +156,11 @@ class ShapeDecoder {
     }
     for (LocalVolume& volume : shape_.local_volumes) {
       bool mounted = false;
-      for (const Field mount : fields.mounts.Items())
-        mounted |= volume.name == mount["name"].Text();
+      for (const Field mount : fields.mounts.Items()) {
+        if (volume.name != mount["name"].Text()) continue;
+        mounted = true;
+        volume.at_data_path = volume.at_data_path || source_.IsAtDataPath(mount);
+      }
       if (mounted) volume.containers.push_back(container.name);
     }
     shape_.containers.push_back(std::move(container));

@@ -37,6 +37,7 @@ bool Digest::Admit(Instant time) {
 bool Digest::Add(const Entry& entry) {
   const std::optional<Fact> fact = Recognise(entry);
   if (!fact && entry.level == 0) return false;
+  open_trouble_.reset();
   if (!Admit(entry.time)) return true;
   lines_.Add(entry.time);
   verbosity_ =
@@ -61,6 +62,12 @@ void Digest::Add(AutoscalerStatus status) {
   if (!status_ || status_->time <= status.time) status_ = std::move(status);
 }
 
+void Digest::Continue(std::string_view text) {
+  if (!open_trouble_) return;
+  std::string& detail = troubles_[*open_trouble_].text;
+  detail = Clipped(detail + "; " + std::string(text));
+}
+
 void Digest::Route(const Fact& fact, Instant time) {
   const auto advance = [time](Instant& latest) { latest = std::max(latest, time); };
   switch (fact.topic) {
@@ -75,6 +82,7 @@ void Digest::Route(const Fact& fact, Instant time) {
       return;
     case Topic::kTrouble:
       troubles_[fact.trouble].Add(time, fact.text);
+      open_trouble_ = fact.trouble;
       // A standby, and a process that is starting, log errors too.
       if (fact.trouble != FindingRule::kClusterUnhealthy) return;
       break;

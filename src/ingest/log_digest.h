@@ -26,6 +26,8 @@ class Digest {
   /// A fact from a log that is structured, and so has no verbosity.
   void Add(const Fact& fact, Instant time);
   void Add(AutoscalerStatus status);
+  /// A line that goes on from the one before, as the `caused by:` of an AWS error does.
+  void Continue(std::string_view text);
 
   /// Lines and statuses so far, the late ones too.
   [[nodiscard]] std::int64_t seen() const { return seen_; }
@@ -50,6 +52,8 @@ class Digest {
   GroupLedger groups_;
   std::optional<AutoscalerStatus> status_;
   std::map<LogFinding::Rule, Tally> troubles_;
+  /// What the last entry was, if it was one of them.
+  std::optional<LogFinding::Rule> open_trouble_;
   Tally lines_;
   /// Lines that only an acting leader logs.
   Tally work_;

@@ -126,6 +126,7 @@ std::vector<KnownMessage> TroubleMessages() {
       {0, "Cluster has no nodes", Trouble(kClusterUnhealthy)},
       {0, "Cluster has no ready nodes", Trouble(kClusterUnhealthy)},
       {0, "Failed to refresh cloud provider config", Trouble(kProviderError)},
+      {0, "Failed to regenerate ASG cache", Trouble(kProviderError)},
       {0, "Failed to update node registry", Trouble(kProviderError)},
       {0, "Failed to update cluster state", Trouble(kProviderError)},
       {0, "Failed to get node infos for groups", Trouble(kProviderError)},

@@ -90,6 +90,10 @@ class Unwrapper::State {
       ReadKlog(*klog, stamp);
       return true;
     }
+    if (line.starts_with("caused by: ")) {
+      digest_.Continue(line);
+      return true;
+    }
     if (stamp) latest_ = *stamp;
     const bool panic = line.starts_with("panic: ") || line.find(" panic: ") != kNowhere;
     return may_be_bare &&

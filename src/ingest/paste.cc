@@ -11,6 +11,7 @@
 #include "ingest/line_forms.h"
 #include "ingest/text.h"
 #include "ingest/window.h"
+#include "model/well_known.h"
 
 namespace ebb::ingest {
 namespace {
@@ -174,10 +175,15 @@ class PasteReader {
     } else if (described_ == Described::kName && first == "Roles:") {
       paste_.nodes.push_back({name_, std::ranges::any_of(words, NamesControlPlane, &Cell::text)});
       described_ = Described::kNode;
+      gpus_ = 0;
     } else if (described_ > Described::kName) {
       AddDetail(words, paste_.nodes.back());
     }
     return described_ != Described::kNothing;
+  }
+
+  static bool IsGpu(const std::string& resource) {
+    return std::ranges::count(known::kGpus, resource, &Symbol::str) > 0;
   }
 
   void AddDetail(const Cells& words, PastedNode& node) {
@@ -191,9 +197,17 @@ class PasteReader {
     } else if (described_ == Described::kNode) {
       node.scale_down_disabled |=
           Has(words, "cluster-autoscaler.kubernetes.io/scale-down-disabled:") && Has(words, "true");
+      if (words.size() == 2 && first.ends_with(':') && IsGpu(first.substr(0, first.size() - 1))) {
+        gpus_ = SmallCount(words[1].text).value_or(0);
+      }
     } else if (words.size() > 2 && described_ == Described::kPods) {
       if (!IsObjectName(first) || !IsObjectName(words[1].text)) return;
       paste_.pods.push_back({.ns = first, .name = words[1].text, .node = node.name});
+    } else if (gpus_ > 0) {  // On such a node nothing else counts.
+      if (words.size() > 2 && IsGpu(first)) {
+        node.requested =
+            std::min(SmallCount(words[1].text).value_or(0), gpus_) * std::int64_t{100} / gpus_;
+      }
     } else if (words.size() > 2 && IsAnyOf(first, {"cpu", "memory"})) {
       // `950m (47%)`.
       std::string_view share = words[1].text;
@@ -206,6 +220,8 @@ class PasteReader {
   Cells head_;
   std::string ns_;
   std::string name_;
+  /// Of the node that is being described.
+  std::int32_t gpus_ = 0;
   Described described_ = Described::kNothing;
 };
 

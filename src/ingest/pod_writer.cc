@@ -19,8 +19,9 @@ json ContainerJson(const Container& container, const Shape& shape) {
   if (!container.requests.empty()) out["resources"]["requests"] = ResourcesJson(container.requests);
   for (const LocalVolume& volume : shape.local_volumes) {
     if (std::ranges::count(volume.containers, container.name) == 0) continue;
-    out["volumeMounts"].push_back(
-        {{"name", volume.name.str()}, {"mountPath", "/" + volume.name.str()}});
+    const std::string path =
+        fmt::format("/{}/{}.d", volume.at_data_path ? "data" : "mnt", volume.name);
+    out["volumeMounts"].push_back({{"name", volume.name.str()}, {"mountPath", path}});
   }
   return out;
 }

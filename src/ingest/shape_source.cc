@@ -34,8 +34,17 @@ void ShapeSource::SpellContainer(const ContainerFields& container) const {
   for (const Field mount : container.mounts.Items()) {
     const std::string_view name = mount["name"].Text();
     const auto is_mounted = [&](const VolumeFields& volume) { return volume.name.Text() == name; };
-    if (std::ranges::any_of(volumes, is_mounted)) spelling_.AddText(name);
+    if (!std::ranges::any_of(volumes, is_mounted)) continue;
+    spelling_.AddText(name);
+    if (IsAtDataPath(mount)) spelling_.AddMark('D');
   }
+}
+
+bool ShapeSource::IsAtDataPath(const Field& mount) const {
+  if (!undefaulted) return false;
+  const std::string_view path = mount["mountPath"].Text();
+  return path.ends_with("/data") || Contains(path, "/data/") ||
+         StartsWithAny(path, {"/var/lib/", "/bitnami/", "/srv/"});
 }
 
 void ShapeSource::SpellPodAffinity() const {

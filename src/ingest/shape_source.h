@@ -77,6 +77,9 @@ struct ShapeSource {
   /// The API server has yet to apply its defaults.
   bool undefaulted = false;
 
+  /// Only manifests are asked, so the pods of a cluster spare the look.
+  [[nodiscard]] bool IsAtDataPath(const Field& mount) const;
+
  private:
   void SpellContainer(const ContainerFields& container) const;
   void SpellPodAffinity() const;

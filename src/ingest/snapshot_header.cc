@@ -33,6 +33,7 @@ void VisitSavedMembers(Group& group, Visit visit) {
 
 nlohmann::json SavedGroupJson(const NodeGroup& group) {
   nlohmann::json out = {{"name", group.name.str()}, {"autoscaled", group.autoscaled}};
+  Put(out, "id", group.id);
   Put(out, "managedBy", group.managed_by);
   Put(out, "nodes", group.nodes);
   if (group.options.zero_or_max) out["zeroOrMax"] = true;
@@ -75,7 +76,8 @@ Result<NodeGroup> DecodeSavedGroup(Decoder& decoder, const Field& source) {
                   .managed_by = source["managedBy"].Text(),
                   .nodes = decoder.Names(source["nodes"]),
                   .options = {.zero_or_max = source["zeroOrMax"].Bool()},
-                  .rolling_out = source["rollingOut"].Bool()};
+                  .rolling_out = source["rollingOut"].Bool(),
+                  .id = source["id"].Text()};
   if (group.name.empty()) source.Require("name");
   VisitSavedMembers(group, [&](const char* key, auto& value) {
     if (const Field field = source[key]) ReadSaved(field, value);

@@ -43,21 +43,24 @@ std::optional<AnnotationEdit> Correction(const AnnotationProblem& problem, const
 }
 
 /// A sidecar fills its volumes afresh at every start, and every rollout empties a workload's own.
-/// Still, one that may hold data is its author's to decide on, and only its name can say otherwise.
+/// Still, one that may hold data is its author's to decide on, unless its name says otherwise.
 bool IsScratch(const LocalVolume& volume, const LocalStorage& storage) {
-  constexpr std::string_view kScratch[] = {"tmp",  "temp", "scratch", "cache", "log",  "run",
-                                           "sock", "shm",  "conf",    "cert",  "token"};
+  constexpr std::string_view kScratch[] = {"tmp",  "temp",   "tmpdir", "scratch", "cache",
+                                           "log",  "run",    "sock",   "socket",  "shm",
+                                           "conf", "config", "cert",   "token"};
   constexpr std::string_view kKeepsData[] = {"data",  "db",        "stor",   "state",
                                              "home",  "workspace", "upload", "queue",
                                              "spool", "buffer",    "backup", "persist"};
   if (volume.medium == LocalMedium::kHostPath) return false;
+  if (std::ranges::count(storage.injected, volume.name) > 0) return true;
   const std::string_view name = volume.name.view();
-  const auto starts_with = [&](std::string_view word) {
-    return std::ranges::any_of(Split(name, '-'), [&](auto part) { return part.starts_with(word); });
+  const auto is_scratch = [&](std::string_view word) {
+    if (word.ends_with('s')) word.remove_suffix(1);
+    return std::ranges::count(kScratch, word) > 0;
   };
   const auto has = [&](std::string_view word) { return name.find(word) != std::string_view::npos; };
-  return std::ranges::count(storage.injected, volume.name) > 0 ||
-         (std::ranges::any_of(kScratch, starts_with) && std::ranges::none_of(kKeepsData, has));
+  return !volume.at_data_path && std::ranges::any_of(Split(name, '-'), is_scratch) &&
+         std::ranges::none_of(kKeepsData, has);
 }
 
 const Blocker* FindLocalStorage(const decide::PodVerdict& verdict) {

@@ -58,6 +58,8 @@ Inventory::Inventory(const Declarations& declarations)
   }
   HashSet<ObjectRef> seen;
   for (const Declared& declared : declarations.objects) {
+    const auto* pod = std::get_if<PodPtr>(&declared.object);
+    if (pod != nullptr && declared.generated) samples_.try_emplace(WorkloadOf(declared), *pod);
     if (!IsSubject(declared, seen)) continue;
     subjects_.push_back(&declared);
     subjects_in_[declared.origin.ref.key.ns].push_back(&declared);

@@ -35,6 +35,10 @@ class Inventory {
   [[nodiscard]] std::vector<const Declared*> PatchesOf(const Declared& object) const;
   [[nodiscard]] std::vector<const Declared*> BudgetsOver(const Declared& subject) const;
   [[nodiscard]] std::vector<const Declared*> SubjectsUnder(const Declared& budget) const;
+  /// One of a workload's pods, if the input is a dump that has any.
+  [[nodiscard]] PodPtr SampleOf(const Declared& subject) const {
+    return Lookup(samples_, subject.origin.ref);
+  }
   /// The subject in the budget's namespace that has its name; or null.
   [[nodiscard]] const Declared* Namesake(const Declared& budget) const;
 
@@ -58,6 +62,7 @@ class Inventory {
   HashMap<Symbol, Group> subjects_in_;
   HashMap<Symbol, Group> budgets_in_;
   HashMap<Symbol, Group> homes_;
+  HashMap<ObjectRef, PodPtr> samples_;
   HashMap<ObjectRef, Group> patches_;
   HashMap<ObjectRef, Group> scalers_;
 };

@@ -63,6 +63,14 @@ Scene Stage(const Declared& subject, const Inventory& inventory, Mesh assumed_me
       }
     }
   }
+  // Admission may annotate every pod, and no template shows that.
+  if (const PodPtr sample = subject.live ? inventory.SampleOf(subject) : nullptr) {
+    for (const Symbol& key : {known::kSafeToEvict, known::kSafeLocalVolumes}) {
+      const Symbol* value = sample->annotations.Find(key);
+      if (value != nullptr && !pod.annotations.Has(key))
+        pod.annotations = pod.annotations.With(key, *value);
+    }
+  }
   // A pod from a cluster has been through admission already.
   const bool admitted = subject.live && std::holds_alternative<PodPtr>(subject.object);
   scene.pod = Freeze(admitted ? std::move(pod)

@@ -14,6 +14,8 @@ struct Caveat {
     kVersionOutsideTable,  ///< `subject` was found, and `detail` is used.
     kSeveralAutoscalers,   ///< `subject` was taken, and `names` were not.
     kAutoscalerStopped,    ///< `subject` has no replica.
+    kAutoscalerRemote,     ///< `subject` has a `--kubeconfig`, and is the only one.
+    kDefaultsLeftOut,      ///< Those of the service `subject`, because the version was given.
     kArgumentIgnored,      ///< Of the autoscaler `subject`; `detail` is the error.
     kUnreadable,           ///< The object `subject`; `detail` is the error.
     kLimitsInvalid,        ///< The annotations of `subject`.

@@ -39,14 +39,16 @@ struct Unhealthy {
   bool none_ready = false;
 };
 
-/// `kNodeGroupMinSizeReached`, `kAtomicScaleDownFailed`, `kNodeGroupRollingOut`, and
-/// `kNotAutoscaled` for a node that has a group.
+/// `kNodeGroupMinSizeReached`, `kAtomicScaleDownFailed`, `kNodeGroupRollingOut`,
+/// `kProviderCannotDelete`, and `kNotAutoscaled` for a node that has a group.
 struct GroupLimit {
   Symbol group;
   std::int32_t size = 0;
   std::optional<std::int32_t> min;
   std::optional<std::int32_t> provider_min;
   Symbol managed_by;
+  /// Why the provider deletes nothing.
+  Symbol bar;
 };
 
 /// `kMinimalResourceLimitExceeded`, and a scale-up that a cluster total stops.

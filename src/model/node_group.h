@@ -57,6 +57,17 @@ struct NodeTemplate {
   NodePtr definition;
 };
 
+/// Why a provider would refuse to delete a group's machines.
+struct DeletionBar {
+  /// A clause, or empty if there is no bar.
+  Symbol why;
+  /// The one node that can go all the same.
+  Symbol except;
+
+  [[nodiscard]] bool Holds(const Symbol& node) const { return !why.empty() && node != except; }
+  bool operator==(const DeletionBar&) const = default;
+};
+
 struct NodeGroup {
   Symbol name;
   /// False for a pool that only labels reveal, or that another autoscaler manages.
@@ -83,7 +94,13 @@ struct NodeGroup {
   std::optional<double> price;
   /// The provider is replacing its machines, so none may be removed.
   bool rolling_out = false;
+  /// The provider's name for it, where `name` is the shorter one that people know.
+  Symbol id;
+  DeletionBar deletion_bar;
+  /// The provider refuses a deletion that would leave fewer machines, even for a heal.
+  std::int32_t hard_min = 0;
 
+  [[nodiscard]] const Symbol& Id() const { return id.empty() ? name : id; }
   [[nodiscard]] std::int32_t Minimum() const {
     return std::max(min.value_or(0), provider_min.value_or(0));
   }

@@ -27,7 +27,7 @@ struct PastedNode {
   std::string name;
   bool control_plane = false;
   bool scale_down_disabled = false;
-  /// The larger of the shares of CPU and memory that pods request, in percent.
+  /// The larger of the shares of CPU and memory that pods request, or that of GPUs, in percent.
   std::optional<std::int32_t> requested;
 
   bool operator==(const PastedNode&) const = default;

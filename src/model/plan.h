@@ -109,7 +109,8 @@ struct GroupRefusal {
     kMaxSize,
     kTotalLimit,  ///< `limit`.
     kNoTemplate,
-    kDoesNotFit,  ///< `refusal`: what a new node would refuse.
+    kDoesNotFit,      ///< `refusal`: what a new node would refuse.
+    kNewNodeUnready,  ///< Only for a heal: the replacement has joined, and does not work.
   };
   Symbol group;
   Cause cause = Cause::kDoesNotFit;

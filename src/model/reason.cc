@@ -16,6 +16,7 @@ constexpr auto kReasonNames = std::to_array<std::string_view>({
     "NotAutoscaled",
     "NodeGroupMinSizeReached",
     "NodeGroupRollingOut",
+    "ProviderCannotDelete",
     "KeepsSpareCapacity",
     "CurrentlyBeingDeleted",
     "ScaleDownDisabledAnnotation",

@@ -19,6 +19,7 @@ enum class Reason : std::uint8_t {
   kNotAutoscaled,
   kNodeGroupMinSizeReached,
   kNodeGroupRollingOut,
+  kProviderCannotDelete,
   kKeepsSpareCapacity,
   kCurrentlyBeingDeleted,
   kScaleDownDisabledAnnotation,

@@ -82,6 +82,8 @@ Rules RulesOf(const AutoscalerVersion& version) {
       .sound_destinations = false,
       .minimum_counts_stayers = false,
       .named_node_holds = false,
+      .sees_machine_rollouts = Since(version, 35),
+      .skips_paused_machines = Since(version, 36),
       .pending_pods_pause_scale_down = !Since(version, 24),
       .scale_up_pauses_scale_down = !Since(version, 34),
       .parallel_drain = Since(version, 28),

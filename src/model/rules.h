@@ -74,6 +74,9 @@ struct Rules {
   bool minimum_counts_stayers = true;
   /// A pod whose template names its node holds that node.
   bool named_node_holds = true;
+  /// Of Cluster API: a group keeps its nodes during a rollout, and a paused one is no group.
+  bool sees_machine_rollouts = true;
+  bool skips_paused_machines = true;
 
   bool pending_pods_pause_scale_down = false;
   bool scale_up_pauses_scale_down = false;

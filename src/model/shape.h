@@ -95,8 +95,10 @@ struct LocalVolume {
   LocalMedium medium = LocalMedium::kEmptyDir;
   /// The containers that mount it.
   std::vector<Symbol> containers;
+  /// A template mounts it where programs keep their data, such as under `/var/lib`.
+  bool at_data_path = false;
 
-  [[nodiscard]] auto Fields() const { return std::tie(name, medium, containers); }
+  [[nodiscard]] auto Fields() const { return std::tie(name, medium, containers, at_data_path); }
   bool operator==(const LocalVolume&) const = default;
 };
 

@@ -272,8 +272,9 @@ void AddProcessGauges(const Outlook& outlook, const TelemetrySetup& setup, Gauge
   sheet.Own("leader", "1 on the replica that decides.").Add(outlook.leading);
   sheet.Own("dry_run", "1 if this replica only logs what it would do.").Add(setup.dry_run);
   GaugeFamily& troubles = sheet.Own("troubles", "Things that ebb needs and that are failing now.");
-  for (const Dependency with : {Dependency::kWatch, Dependency::kProvider, Dependency::kGroup,
-                                Dependency::kLease, Dependency::kState, Dependency::kNode}) {
+  for (const Dependency with :
+       {Dependency::kWatch, Dependency::kProvider, Dependency::kGroup, Dependency::kLease,
+        Dependency::kState, Dependency::kNode, Dependency::kMachine}) {
     troubles.Add(0, {{"dependency", std::string(LabelOf(with))}});
   }
   for (const auto& [key, trouble] : outlook.troubles) {

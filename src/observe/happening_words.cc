@@ -39,6 +39,8 @@ std::string WhatWorksAgain(const ports::Recovered& recovered) {
       return "The state can be stored";
     case ports::Dependency::kNode:
       return fmt::format("Node {} can be changed", recovered.subject);
+    case ports::Dependency::kMachine:
+      return fmt::format("ebb has stopped asking to delete node {}'s machine", recovered.subject);
   }
   return {};
 }
@@ -112,6 +114,12 @@ struct HappeningLines {
   }
 
   Line operator()(const ports::ScaleUpFinished& finished) const {
+    if (finished.unready > 0) {
+      return AboutGroup(
+          LogLevel::kWarning, finished.group,
+          fmt::format("Scale-up: the new nodes of group {} have joined, with {} not ready after {}",
+                      finished.group, finished.unready, report::Roughly(finished.took)));
+    }
     return AboutGroup(LogLevel::kInfo, finished.group,
                       fmt::format("Scale-up: the new nodes of group {} are ready, after {}",
                                   finished.group, report::Roughly(finished.took)));
@@ -254,6 +262,8 @@ std::string Describe(const ports::Trouble& trouble) {
                          error);
     case ports::Dependency::kNode:
       return fmt::format("Node {} cannot be read or changed: {}", trouble.subject, error);
+    case ports::Dependency::kMachine:
+      return fmt::format("The machine of node {} cannot be deleted: {}", trouble.subject, error);
   }
   return {};
 }
@@ -375,6 +385,8 @@ std::string_view LabelOf(ports::Dependency dependency) {
       return "state";
     case ports::Dependency::kNode:
       return "node";
+    case ports::Dependency::kMachine:
+      return "machine";
   }
   return {};
 }

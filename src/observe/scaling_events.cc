@@ -63,6 +63,7 @@ std::string SkipText(const GroupRefusal& refusal) {
   switch (refusal.cause) {
     case GroupRefusal::Cause::kUnhealthy:
     case GroupRefusal::Cause::kNoTemplate:
+    case GroupRefusal::Cause::kNewNodeUnready:
       return "not ready for scale-up";
     case GroupRefusal::Cause::kBackoff:
       return "in backoff after failed scale-up";

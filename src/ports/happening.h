@@ -34,8 +34,9 @@ enum class Dependency : std::uint8_t {
   kProvider,  ///< Nothing is scaled.
   kGroup,     ///< The provider's warning about one group; the rest work. `subject`: the warning.
   kLease,
-  kState,  ///< The stored state cannot be read or written. `subject`: the ConfigMap.
-  kNode,   ///< A node cannot be read or changed. `subject`: its name.
+  kState,    ///< The stored state cannot be read or written. `subject`: the ConfigMap.
+  kNode,     ///< A node cannot be read or changed. `subject`: its name.
+  kMachine,  ///< The provider fails to delete a machine. `subject`: its node's name.
 };
 
 /// Told when it starts, when its error changes, and again every few minutes until `Recovered`.
@@ -72,6 +73,8 @@ struct ScaleUpAccepted {
 struct ScaleUpFinished {
   Symbol group;
   Duration took{0};
+  /// Those of them that have outlasted their time to start.
+  std::int32_t unready = 0;
 };
 
 struct ScaleUpFailed {

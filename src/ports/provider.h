@@ -18,6 +18,8 @@ struct Inventory {
   Symbol gpu_label;
   /// Faults that spoil one group and not the rest.
   std::vector<std::string> warnings;
+  /// Groups that exist, and are missing from `groups` for such a fault.
+  std::vector<Symbol> unread;
 };
 
 /// A machine to delete: a node's, or an instance that has no node.

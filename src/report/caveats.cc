@@ -60,6 +60,16 @@ std::string Describe(const Caveat& caveat) {
                          subject, listed);
     case kAutoscalerStopped:
       return fmt::format("{} is scaled to zero, so nothing adds or removes nodes", subject);
+    case kAutoscalerRemote:
+      return fmt::format(
+          "settings come from {}, but its --kubeconfig may point to another cluster; if so, give "
+          "this cluster's own settings as flags",
+          subject);
+    case kDefaultsLeftOut:
+      return fmt::format(
+          "this looks like {0}, but with --autoscaler-version the defaults of {0} do not apply; "
+          "for its own autoscaler add --skip-nodes-with-local-storage=false",
+          subject);
     case kArgumentIgnored:
       return fmt::format("an argument of {} is left out of the verdicts: {}", subject, detail);
     case kUnreadable:
@@ -77,7 +87,7 @@ std::string Describe(const Caveat& caveat) {
     case kLimitsUnknown:
       return fmt::format(
           "the limits of {} {} are unknown, so the minimum is taken as 0; give them with "
-          "--nodes=MIN:MAX:NAME",
+          "--nodes=MIN:MAX:NAME, or add the ConfigMap cluster-autoscaler-status to a dump",
           Agree(count, "group", "groups"), listed);
     case kAssumedGroup:
       return fmt::format(
@@ -127,9 +137,13 @@ std::string FetchCommand(KindSet kinds) {
                      Join(KindWords(kinds, &KindInfo::resource), ","));
 }
 
-std::string DumpCommand() {
-  return "kubectl get nodes,pods,pdb,deploy,rs,rc,sts,ds,jobs,cronjobs,hpa,pv,pvc,sc,csinodes,"
-         "csidrivers,csistoragecapacities,ns -A -o json > dump.json";
+std::vector<std::string> DumpCommands() {
+  const std::string objects =
+      "nodes,pods,pdb,deploy,rs,rc,sts,ds,jobs,cronjobs,hpa,pv,pvc,sc,csinodes,"
+      "csidrivers,csistoragecapacities,ns";
+  const std::string status = "configmap cluster-autoscaler-status -n kube-system";
+  return {fmt::format("kubectl get {} -A -o json > dump.json", objects),
+          fmt::format("kubectl get {} -o json --ignore-not-found >> dump.json", status)};
 }
 
 std::string DescribeMissing(KindSet kinds, const std::optional<PodGap>& gap,

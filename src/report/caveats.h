@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "model/caveat.h"
 #include "model/kind.h"
@@ -14,7 +15,7 @@ std::string Describe(const Caveat& caveat);
 /// The kubectl command that saves these kinds in a file for a further `-f`.
 std::string FetchCommand(KindSet kinds);
 /// The one that saves all that verdicts need in `dump.json`.
-std::string DumpCommand();
+std::vector<std::string> DumpCommands();
 /// The warning that the input lacks these kinds, or some pods, ending in any `fetch_command`.
 std::string DescribeMissing(KindSet kinds, const std::optional<PodGap>& gap,
                             const std::string& fetch_command);

@@ -35,7 +35,7 @@ std::string CreationWords(const Object& object) {
   const Symbol& zone = node.labels.Get(known::kZone);
   return fmt::format("add one untainted, always-on node with {} and {}{}", Cores(node.capacity.cpu),
                      Amount(known::kMemory, node.capacity.memory),
-                     zone.empty() ? "" : ", in " + zone.str());
+                     zone.empty() ? "" : ", in zone " + zone.str());
 }
 
 std::string AnnotationWords(const Change& change, const edits::Annotate& edit) {

@@ -31,6 +31,11 @@ std::string LimitCell(const std::optional<std::int32_t>& limit) {
   return limit ? Number(*limit) : "?";
 }
 
+bool OnlyPodsHold(const Standing& standing) {
+  const std::vector<Blocker>& blockers = standing.verdict->blockers;
+  return !blockers.empty() && blockers.front().pod;
+}
+
 /// The text for one selection: a cluster, some groups, or one node.
 class TextReport {
  public:
@@ -92,7 +97,7 @@ class TextReport {
     if (narrator_.Blind() || provenance.missing.Has(Kind::kNode)) {
       if (provenance.files.empty()) return;
       out_.Gap();
-      return Suggest("For an answer:", DumpCommand());
+      return Suggest("For an answer:", Join(DumpCommands(), " && "));
     }
     if (digest_.nodes.empty()) return;
     out_.Gap();
@@ -100,7 +105,10 @@ class TextReport {
       std::vector<std::string> names = Strings(selection.groups);
       if (!selection.by_label)
         std::ranges::move(Strings(selection.nodes), std::back_inserter(names));
-      Suggest("For a proved fix:", narrator_.Command("fix", names));
+      // With no name, `fix` takes only the nodes that nothing but pods hold.
+      if (!names.empty() || std::ranges::any_of(digest_.nodes, OnlyPodsHold)) {
+        Suggest("For a proved fix:", narrator_.Command("fix", names));
+      }
       const std::vector<Blocker>& gates = explanation_.plan.gates;
       const Blocker& first = gates.empty() ? digest_.causes.front().example : gates.front();
       Suggest("About the cause:",

@@ -77,7 +77,7 @@ void WriteText(const Guess& guess, std::string_view program, const Style& style,
                                    ListOf(guess.daemons, kGuessedNames))});
   }
   printer.Heading("For a verdict");
-  printer.Line({{DumpCommand(), Tone::kCommand}}, 2);
+  for (const std::string& command : DumpCommands()) printer.Line({{command, Tone::kCommand}}, 2);
   printer.Line({{fmt::format("{} explain -f dump.json --complete", program), Tone::kCommand}}, 2);
 }
 
@@ -89,7 +89,7 @@ void WriteJson(const Guess& guess, std::ostream& out) {
     json.Field("message", Suspicion(suspect.clue)).EndObject();
   });
   json.Field("daemonSets", guess.daemons).Field("emptyNodes", guess.empty_nodes);
-  json.Field("fetchCommand", DumpCommand()).EndObject();
+  json.Field("fetchCommand", Join(DumpCommands(), " && ")).EndObject();
 }
 
 }  // namespace ebb::report

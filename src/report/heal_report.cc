@@ -99,8 +99,9 @@ void PrintHeals(const Explanation& explanation, std::size_t limit, Printer& out)
     return !NeedsAttention(*heal);
   });
   if (!halted.empty()) {
-    out.Bullet({fmt::format("{} {} not healed while the breaker is tripped.", ListOf(halted, limit),
-                            Agree(std::ssize(halted), "is", "are"))});
+    out.Bullet(
+        {fmt::format("{} {} not healed while the breaker is tripped: see --reason HealingHalted.",
+                     ListOf(halted, limit), Agree(std::ssize(halted), "is", "are"))});
   }
   for (const ScaleUp& up : explanation.plan.scale_ups) {
     if (halted.empty() || up.cause != ScaleUp::Cause::kReplacement) continue;

@@ -96,6 +96,19 @@ std::string LintStorageAdvice(const Finding& finding) {
       LintAnnotate(finding.cure->entry));
 }
 
+std::string ReplicasThatWouldDo(const Finding& finding) {
+  constexpr std::int64_t kMostMore = 100;
+  const Budget& budget = LintBudget(finding);
+  if (!budget.min_available || finding.replicas == Finding::Replicas::kAny) return {};
+  const std::int64_t present = budget.status.expected_pods;
+  for (std::int64_t more = 1; more <= kMostMore && present + more < INT32_MAX; ++more) {
+    const auto pods = static_cast<std::int32_t>(present + more);
+    if (budget.StatusFor(pods, pods).disruptions_allowed == 0) continue;
+    return ", or add " + (more == 1 ? "a replica" : Count(more, "replica"));
+  }
+  return {};
+}
+
 std::string LintCure(const Finding& finding) {
   using enum LintRule;
   switch (finding.rule) {
@@ -112,9 +125,7 @@ std::string LintCure(const Finding& finding) {
     case kLocalStorageRequested:
       return LintStorageAdvice(finding);
     case kNotEnoughPdb:
-      return LintBudget(finding).min_available && finding.replicas != Finding::Replicas::kAny
-                 ? "Use maxUnavailable: 1 instead, or add a replica"
-                 : "Use maxUnavailable: 1 instead";
+      return "Use maxUnavailable: 1 instead" + ReplicasThatWouldDo(finding);
     case kOverlappingBudgets:
       return "Keep one of them, or narrow their selectors";
     case kProtectionIgnored:

@@ -47,7 +47,7 @@ class Narrator {
   /// What keeps the others.
   [[nodiscard]] std::string Remainder() const;
   [[nodiscard]] std::vector<std::string> Gates() const;
-  /// Which verdicts rest on kinds that the input lacks.
+  /// Which verdicts rest on kinds that the input lacks, or on an unknown minimum.
   [[nodiscard]] std::string Doubt() const;
   /// When, and how, the nodes that can go will go.
   [[nodiscard]] std::string DepartureHeading() const;
@@ -83,6 +83,9 @@ class Narrator {
   [[nodiscard]] std::string NamesOf(const NodeSet& nodes) const;
   [[nodiscard]] std::string Departure(const Standing& standing) const;
   [[nodiscard]] std::vector<std::string> AgedOut() const;
+  [[nodiscard]] std::string AssumedLosses() const;
+  [[nodiscard]] std::string DoubtOfKinds() const;
+  [[nodiscard]] std::string DoubtOfMinimums() const;
   [[nodiscard]] std::string Busy() const;
   /// `local storage (Deployment a/b) and no place to go (3 workloads)`: the pods' causes there.
   [[nodiscard]] std::string PodCausesOn(const NodeSet& nodes) const;

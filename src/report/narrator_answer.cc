@@ -178,6 +178,24 @@ std::vector<std::string> Narrator::Gates() const {
 }
 
 std::string Narrator::Doubt() const {
+  std::vector<std::string> doubts{DoubtOfKinds(), DoubtOfMinimums()};
+  std::erase(doubts, "");
+  return doubts.empty() ? "" : fmt::format("Not certain: {}.", Join(doubts, "; and "));
+}
+
+std::string Narrator::DoubtOfMinimums() const {
+  std::vector<std::string> names;
+  for (const GroupStanding& group : digest_.groups) {
+    const auto goes = [&](std::size_t node) { return digest_.nodes[node].fate == Fate::kGoes; };
+    if (!group.verdict->min && std::ranges::any_of(group.nodes, goes)) {
+      names.push_back(group.verdict->name.str());
+    }
+  }
+  if (names.empty()) return {};
+  return fmt::format("the minimum size of {} is unknown, and may keep nodes", ListOf(names, 3));
+}
+
+std::string Narrator::DoubtOfKinds() const {
   const Provenance& provenance = explanation_.provenance;
   if (Blind()) return {};
   const bool some_pods = provenance.missing.Has(Kind::kPod);
@@ -195,9 +213,8 @@ std::string Narrator::Doubt() const {
   std::vector<std::string> lacks;
   if (!kinds.empty()) lacks.push_back(fmt::format("lacks {} objects", ListOf(KindNames(kinds))));
   if (some_pods) lacks.emplace_back("may lack some pods");
-  return fmt::format("Not certain: the input {}, which could change the {} on {}.",
-                     Join(lacks, " and "), Agree(std::ssize(nodes), "verdict", "verdicts"),
-                     NamesOf(nodes));
+  return fmt::format("the input {}, which could change the {} on {}", Join(lacks, " and "),
+                     Agree(std::ssize(nodes), "verdict", "verdicts"), NamesOf(nodes));
 }
 
 std::string Narrator::Departure(const Standing& standing) const {
@@ -240,6 +257,29 @@ std::vector<std::string> Narrator::AgedOut() const {
   return notes;
 }
 
+std::string Narrator::AssumedLosses() const {
+  const std::vector<Setting>& settings = explanation_.provenance.settings;
+  const auto setting = std::ranges::find(settings, "skip-nodes-with-local-storage", &Setting::flag);
+  if (setting == settings.end() || setting->source != Source::kManagedService) return {};
+  const auto loses_data = [](const Move& move) {
+    const Pod& pod = *move.pod;
+    const bool released = pod.annotations.Get(known::kSafeToEvict) == known::kTrue ||
+                          pod.annotations.Has(known::kSafeLocalVolumes);
+    return !released && std::ranges::any_of(pod.shape->local_volumes, [](const LocalVolume& it) {
+      return it.medium != LocalMedium::kMemory;
+    });
+  };
+  NodeSet nodes = digest_.With(Fate::kGoes);
+  std::erase_if(nodes, [&](std::size_t node) {
+    return std::ranges::none_of(digest_.nodes[node].verdict->moves, loses_data);
+  });
+  if (nodes.empty()) return {};
+  return fmt::format(
+      "{} can go only because, by the defaults of {}, local storage such as a sidecar's emptyDir "
+      "holds no node. If {} all the same, look again with --skip-nodes-with-local-storage=true.",
+      NamesOf(nodes), setting->origin, Agree(std::ssize(nodes), "it stays", "they stay"));
+}
+
 std::vector<std::string> Narrator::Departures() const {
   const NodeSet going = digest_.With(Fate::kGoes);
   std::vector<std::string> lines;
@@ -260,6 +300,7 @@ std::vector<std::string> Narrator::Departures() const {
     }
   }
   std::ranges::move(AgedOut(), std::back_inserter(lines));
+  if (std::string losses = AssumedLosses(); !losses.empty()) lines.push_back(std::move(losses));
   return lines;
 }
 

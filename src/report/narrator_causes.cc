@@ -82,6 +82,8 @@ std::string NodeCauseTitle(const Blocker& blocker) {
       return "The spare capacity of group " + group.str();
     case Reason::kNodeGroupRollingOut:
       return "A rollout of group " + group.str();
+    case Reason::kProviderCannotDelete:
+      return "The provider of group " + group.str();
     case Reason::kAtomicScaleDownFailed:
       return "The all-or-nothing group " + group.str();
     case Reason::kScaleDownDisabledAnnotation:

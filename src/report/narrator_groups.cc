@@ -96,6 +96,7 @@ std::vector<Passage> Narrator::Pending(std::size_t most, std::size_t& left_out) 
   std::vector<std::vector<std::string>> workloads;
   std::vector<bool> several;
   left_out = 0;
+  if (!explanation_.cluster.Lists(Kind::kNode)) return passages;
   for (const auto& [pending, pods] : BatchesOf(explanation_.plan, explanation_.selection)) {
     Passage passage{
         .lead = Capitalized(Describe(*pending, explanation_.plan, explanation_.policy)) + "."};

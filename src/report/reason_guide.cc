@@ -6,7 +6,9 @@
 
 #include <fmt/core.h>
 
+#include "model/finding.h"
 #include "model/text.h"
+#include "report/log_sentences.h"
 #include "report/reason_entries.h"
 
 namespace ebb::report {
@@ -45,6 +47,15 @@ const ReasonEntry& NearestEntry(const std::string& folded) {
   });
 }
 
+std::string_view CommandThatFinds(std::string_view name) {
+  if (LintRuleNamed(name)) return "lint";
+  using Rule = LogFinding::Rule;
+  for (int rule = 0; rule <= static_cast<int>(Rule::kLowVerbosity); ++rule) {
+    if (LoggedName(static_cast<Rule>(rule)) == name) return "logs";
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<> WriteReasonGuide(std::string_view name, const Style& style, std::ostream& out) {
@@ -64,6 +75,11 @@ Result<> WriteReasonGuide(std::string_view name, const Style& style, std::ostrea
   }
   const ReasonEntry& entry = NearestEntry(folded);
   if (Folded(entry.name) != folded) {
+    if (const std::string_view command = CommandThatFinds(name); !command.empty()) {
+      return BadInput(fmt::format(
+          "--reason: {0} is a finding of `ebb {1}`, which gives its cure; see docs/{1}.md", name,
+          command));
+    }
     return BadInput(fmt::format(
         "--reason: there is no reason \"{}\"; did you mean {}? --reason=list names them all", name,
         entry.name));

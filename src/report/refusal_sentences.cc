@@ -148,6 +148,8 @@ std::string Describe(const GroupRefusal& refusal, const Plan& plan) {
   switch (refusal.cause) {
     case GroupRefusal::Cause::kUnhealthy:
       return "too many of its nodes are not ready";
+    case GroupRefusal::Cause::kNewNodeUnready:
+      return "its new node has joined and is not ready";
     case GroupRefusal::Cause::kBackoff:
       if (group == nullptr || !group->backoff) return "it backs off after a failed scale-up";
       return fmt::format(

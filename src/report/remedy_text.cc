@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "report/ailments.h"
 #include "report/change_passages.h"
 #include "report/change_sentences.h"
 #include "report/narrator.h"
@@ -37,6 +38,7 @@ class RemedyText {
       out_.Bullet({{Capitalized(Describe(exposure)) + ".", Tone::kBad}});
     }
     Stays();
+    SickNodes();
     Advice();
     Alternatives();
     Footer();
@@ -123,6 +125,24 @@ class RemedyText {
     out_.Paragraph({passage.evictable}, kIndent);
     for (const std::string& caution : passage.cautions)
       out_.Paragraph({{caution, Tone::kWarning}}, kIndent);
+  }
+
+  /// No change to a workload is the cure for these.
+  void SickNodes() {
+    std::vector<std::string> names;
+    for (const NodeVerdictPtr& verdict : report_.plan.nodes) {
+      const Symbol& name = verdict->node->name;
+      const bool meant = !report_.named || std::ranges::count(set_.held, name, &Held::node) > 0;
+      const bool sick = verdict->state == NodeState::kUnready || !FaultsOf(*verdict->node).empty();
+      if (meant && sick && !verdict->removable()) names.push_back(name.str());
+    }
+    if (names.empty()) return;
+    out_.Heading("Unhealthy nodes");
+    out_.Paragraph({fmt::format(
+        "{} {} not ready, or {} a fault. Drain such a node with ebb drain NODE, and delete its "
+        "machine at the provider; ebb run --heal-condition does both by itself.",
+        NodesNamed(names), Agree(std::ssize(names), "is", "are"),
+        Agree(std::ssize(names), "reports", "report"))});
   }
 
   void Stays() {

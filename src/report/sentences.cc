@@ -99,6 +99,8 @@ std::string_view Brief(Reason reason) {
       return "group minimum";
     case Reason::kNodeGroupRollingOut:
       return "group rolling out";
+    case Reason::kProviderCannotDelete:
+      return "provider cannot delete it";
     case Reason::kCurrentlyBeingDeleted:
       return "being removed";
     case Reason::kScaleDownDisabledAnnotation:
@@ -195,6 +197,8 @@ std::string Describe(const Blocker& blocker, const Wording& wording) {
       return MinimumCause(limit);
     case Reason::kNodeGroupRollingOut:
       return fmt::format("is in the group {}, whose machines are being replaced", limit.group);
+    case Reason::kProviderCannotDelete:
+      return fmt::format("cannot be deleted from the group {}: {}", limit.group, limit.bar);
     case Reason::kCurrentlyBeingDeleted:
       return "is being removed already";
     case Reason::kScaleDownDisabledAnnotation:

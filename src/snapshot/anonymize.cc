@@ -73,6 +73,7 @@ class Anonymizer {
   NodeGroup Of(const NodeGroup& group) {
     NodeGroup masked = group;
     masked.name = masks_.Name(Role::kGroup, group.name);
+    masked.id = {};
     masked.instances.reset();
     for (Symbol& node : masked.nodes) node = masks_.Name(Role::kNode, node);
     if (group.template_node) masked.template_node = Of(*group.template_node);
@@ -311,7 +312,7 @@ class Anonymizer {
         const RE2 expression(pattern, RE2::Quiet);
         if (!expression.ok()) return nullptr;
         for (const NodeGroup& group : source_.groups) {
-          if (!RE2::PartialMatch(group.name.str(), expression)) continue;
+          if (!RE2::PartialMatch(group.Id().str(), expression)) continue;
           matched.insert(masks_.Name(Role::kGroup, group.name).str());
         }
       }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ingest/text.h"
+#include "model/annotation_attempt.h"
 #include "model/text.h"
 #include "model/well_known.h"
 #include "snapshot/public_names.h"
@@ -44,7 +45,10 @@ void Masks::Seal() {
 }
 
 Symbol Masks::Name(Role role, const Symbol& name) {
-  return role == Role::kNamespace && name == known::kKubeSystem ? name : aliases_.Of(role, name);
+  // A label with such a value keeps it, and must go on naming its group.
+  const bool plain = role == Role::kNamespace ? name == known::kKubeSystem
+                                              : role == Role::kGroup && IsPublicValue(name.view());
+  return plain ? name : aliases_.Of(role, name);
 }
 
 Symbol Masks::Word(Role role, const Symbol& name) {
@@ -91,7 +95,12 @@ Labels Masks::Annotations(const Labels& annotations) {
   if (!added) return entry->second;
   std::vector<Label> masked;
   for (const auto& [key, value] : annotations) {
-    if (IsPublicAnnotation(key.view())) masked.emplace_back(key, AnnotationValue(key, value));
+    if (IsPublicAnnotation(key.view())) {
+      masked.emplace_back(key, AnnotationValue(key, value));
+    } else if (IsAttemptAt(key, known::kSafeToEvict)) {
+      // Its spelling may be private, but that it is wrong may be the whole point.
+      masked.emplace_back("misspelt/safe-to-evict", RightEvictionValue(value));
+    }
   }
   return entry->second = Labels(std::move(masked));
 }

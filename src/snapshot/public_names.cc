@@ -49,7 +49,7 @@ constexpr std::string_view kPublicNames =
     " kubernetes.io/azure-disk kubernetes.io/cinder"
     " Ready MemoryPressure DiskPressure PIDPressure NetworkUnavailable Suspended KernelDeadlock"
     " ReadonlyFilesystem FrequentKubeletRestart FrequentDockerRestart FrequentContainerdRestart"
-    " Notebook Profile default-scheduler system-node-critical system-cluster-critical"
+    " ebb Notebook Profile default-scheduler system-node-critical system-cluster-critical"
     " istio-proxy istio-init istio-validation linkerd-proxy linkerd-init vault-agent daprd"
     " 0.0.0.0 :: ";
 

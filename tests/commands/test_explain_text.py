@@ -129,7 +129,7 @@ def test_doubts_a_dump_that_seems_to_have_only_some_pods(ebb, save, rest, sign):
     done = ebb("explain", "-f", dump)
     assert sign in done.stderr and "kubectl get pods" in done.stderr
     assert "may lack some pods, which could change the verdict" in " ".join(done.stdout.split())
-    done = ebb("explain", "-f", dump, "--complete")
+    done = ebb("explain", "-f", dump, "--complete", "--nodes=0:5:web")
     assert "certain" not in done.stdout + done.stderr
 
 
@@ -172,3 +172,26 @@ def test_reason_describes_a_cause_without_a_cluster(ebb):
     assert "maxUnavailable" in said(ebb, "--reason", "UnmovableKubeSystemPod")
     done = ebb("explain", "--reason=NotEnoughPbd")
     assert done.returncode == 2 and "did you mean NotEnoughPdb?" in done.stderr
+
+
+def test_an_unknown_minimum_makes_a_verdict_uncertain(ebb, save):
+    dump = ["explain", "-f", save(two_nodes()[:3]), "--complete"]
+    assert "Not certain: the minimum size of web is unknown" in ebb(*dump).stdout
+    assert "Not certain" not in ebb(*dump, "--nodes=0:5:web").stdout
+
+
+def test_a_node_that_goes_only_by_a_services_default_says_so(ebb, save):
+    dump = two_nodes("default")
+    dump[1]["metadata"]["labels"] = {"cloud.google.com/gke-nodepool": "web"}
+    dump[3]["spec"]["volumes"] = [{"name": "tmp", "emptyDir": {}}]
+    text = " ".join(ebb("explain", "-f", save(dump)).stdout.split())
+    assert "idle can go only because, by the defaults of GKE, local storage" in text
+
+
+def test_pending_pods_get_no_verdict_without_nodes(ebb, save):
+    assert "Pending" not in ebb("explain", "-f", save([objects.pod("waiting")])).stdout
+
+
+@pytest.mark.parametrize("name, command", [("HardSpreadSticks", "lint"), ("ScaleUpFailed", "logs")])
+def test_another_commands_finding_is_sent_there(ebb, name, command):
+    assert f"a finding of `ebb {command}`" in ebb("explain", "--reason", name).stderr

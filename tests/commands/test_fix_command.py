@@ -210,3 +210,12 @@ def test_a_change_that_the_api_would_refuse_is_refused(ebb, save, tmp_path, patc
     change.write_text(json.dumps(target | patch))
     done = ebb("explain", "-f", dump, "--with", change)
     assert done.returncode == 2 and "change.json" in done.stderr and cause in done.stderr
+
+
+def test_a_sick_node_is_pointed_to_a_drain_and_not_to_a_fix(ebb, save):
+    dump = two_nodes("default")
+    dump[0]["status"]["conditions"][0]["status"] = "Unknown"
+    dump[0]["metadata"]["creationTimestamp"] = "2026-01-01T00:00:00Z"
+    del dump[3]
+    assert "ebb fix" not in ebb("explain", "-f", save(dump)).stdout
+    assert "busy is not ready, or reports a fault. Drain" in words(ebb("fix", "-f", save(dump)))

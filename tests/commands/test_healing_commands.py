@@ -83,6 +83,13 @@ def test_explain_on_the_recorded_sick_clusters(ebb, story, want):
     assert [(it["step"], it["replacement"]) for it in explained["heals"]] == want
 
 
+def test_drain_protects_a_pod_of_any_priority(ebb, save):
+    dump = three_nodes("1")
+    dump[3]["spec"]["priority"] = -100
+    dump[3]["metadata"]["annotations"] = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false"}
+    assert not ebb.json("drain", "a", "-f", save(dump))["drainable"]
+
+
 def test_drain_previews_a_dump(ebb, save):
     preview = ebb.json("drain", "a", "-f", save(three_nodes("1")))
     assert (preview["drainable"], preview["drained"]) == (True, False)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from dumps import autoscaler
+import objects
+from dumps import autoscaler, running_pod
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 
@@ -192,3 +193,22 @@ def test_other_projects_manifests_give_only_real_causes(ebb, project):
     found = findings(ebb, SHARED / "public" / project)
     assert {(f["rule"], f["workload"].split("/")[-1]) for f in found} == ACCEPTED[project]
     assert all(f["severity"] == "warning" for f in found)
+
+
+@pytest.mark.parametrize(
+    ("limit", "advice"), [("1", ", or add a replica"), ("80%", ", or add 4 replicas"), ("100%", "")]
+)
+def test_more_replicas_are_advised_only_in_a_number_that_works(ebb, limit, advice):
+    done = ebb("lint", "-", stdin=WEB + BUDGET.replace("minAvailable: 1", f"minAvailable: {limit}"))
+    assert f"Use maxUnavailable: 1 instead{advice}." in " ".join(done.stdout.split())
+
+
+def test_in_a_dump_a_template_has_what_admission_added_to_its_pods(ebb, save):
+    workload = objects.deployment("db", volumes=[{"name": "tmp", "emptyDir": {}}])
+    workload |= {"kind": "StatefulSet", "status": {"replicas": 1}}
+    workload["metadata"]["uid"] = "1"
+    pod = running_pod("db", "a")
+    pod["metadata"]["ownerReferences"][0]["kind"] = "StatefulSet"
+    assert "LocalStorageRequested" in ebb("lint", save([workload, pod])).stdout
+    pod["metadata"]["annotations"] = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "true"}
+    assert "LocalStorageRequested" not in ebb("lint", save([workload, pod])).stdout

@@ -107,3 +107,10 @@ def test_gives_the_recorded_reason_for_every_node_that_a_storys_log_judges(ebb, 
             assert node["pod"]
     if not judged:
         assert summary["findings"][0]["rule"] == "ClusterUnhealthy"
+
+
+def test_the_cause_on_an_errors_next_line_is_kept(ebb):
+    log = "E0105 09:00:00.000100       1 aws_manager.go:262] Failed to regenerate ASG cache: no\n"
+    answer = json.loads(ebb("logs", "-", "-ojson", stdin=log + "caused by: AccessDenied\n").stdout)
+    (error,) = [finding for finding in answer["findings"] if finding["rule"] == "ProviderError"]
+    assert "no; caused by: AccessDenied" in json.dumps(error)

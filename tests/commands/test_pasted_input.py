@@ -95,7 +95,7 @@ def test_the_text_says_first_that_it_guesses_and_last_how_to_know(ebb, tmp_path)
     assert text.startswith("This is only a guess.")
     assert "kube-system/coredns may hold a" in text and "No pod on c seems" in text
     assert "DaemonSets go with the node: kube-system/kube-proxy." in text
-    assert "kubectl get nodes,pods,pdb," in text.splitlines()[-2]
+    assert "kubectl get nodes,pods,pdb," in text.splitlines()[-3]
 
 
 def test_a_node_can_be_named_and_flags_apply(ebb):
@@ -130,3 +130,16 @@ def test_objects_win_over_a_table(ebb, save):
     assert beside.stdout.startswith("No node can go.") and "skipped a printout" in beside.stderr
     above = ebb("explain", "-f-", stdin=wide() + dump.read_text())
     assert above.stdout.startswith("No node can go.")
+
+
+def test_a_pod_on_one_node_of_many_is_taken_for_a_jobs(ebb):
+    job = ["batch", "train-x7kq2", "1/1", "Running", "0", "9d", "10.0.0.7", "c"]
+    table = "".join("  ".join(row) + "\n" for row in [HEAD, *ROWS, job])
+    assert any("batch/train" in workloads for _, workloads, _ in suspects(ebb, table))
+
+
+@pytest.mark.parametrize(("requested", "busy"), [(0, False), (1, True)])
+def test_a_described_gpu_node_is_busy_by_its_gpus_alone(ebb, requested, busy):
+    text = DESCRIPTION.replace("Capacity:\n", "Capacity:\n  nvidia.com/gpu:  1\n")
+    text = text.replace("resources:\n", f"resources:\n  nvidia.com/gpu  {requested}  {requested}\n")
+    assert any(reason == "NotUnderutilized" for reason, _, _ in suspects(ebb, text)) == busy

@@ -16,9 +16,9 @@ CASES = HERE.resolve().parents[2] / "shared" / "cases"
 
 
 def nameless(answer):
-    """Aliases keep the order of names, so verdicts can be compared by position."""
+    """Aliases keep the order of names, so nodes can be compared by position."""
     nodes = [node["name"] for node in answer["nodes"]]
-    groups = [group["name"] for group in answer["groups"]] + [None]
+    groups = {g["name"]: str([g["min"], g["max"], g["size"], g["floor"]]) for g in answer["groups"]}
     return {
         "now": answer["now"],
         "nodes": [
@@ -30,9 +30,9 @@ def nameless(answer):
             )
             for node in answer["nodes"]
         ],
-        "groups": [(g["min"], g["max"], g["size"], g["floor"]) for g in answer["groups"]],
+        "groups": sorted(groups.values()),
         "pending": [
-            ([nodes.index(name) for name in pod["fits"]], groups.index(pod["scaleUp"]))
+            ([nodes.index(name) for name in pod["fits"]], groups.get(pod["scaleUp"]))
             for pod in answer["pending"]
         ],
     }
@@ -214,3 +214,11 @@ def test_recorded_cases_keep_their_verdicts(ebb):
         arguments = ("-f", dump, "--autoscaler-version=1.31.5", *flags.read_text().split())
         after = ebb.json("explain", "-f", take(ebb, "--anonymize", *arguments))
         assert nameless(after) == nameless(ebb.json("explain", *arguments)), flags.parent.name
+
+
+def test_anonymize_keeps_that_an_annotation_is_misspelt_but_not_how(ebb, save):
+    dump = two_nodes()
+    dump[3]["metadata"]["annotations"] = {"acme.example/safe-to-evict": "true"}
+    saved = ebb("snapshot", "--anonymize", "-f", save(dump), "--out=-").stdout
+    assert "acme" not in saved
+    assert "its key is misspelt" in " ".join(ebb("explain", "-f-", stdin=saved).stdout.split())

@@ -102,6 +102,8 @@ def test_flags_may_stand_before_the_command(ebb, save):
         ("ebb explain --node-group-l", ["--node-group-label"]),
         ("ebb explain -o j", ["json"]),
         ("ebb explain --consolidation=re", ["repack", "replace"]),
+        ("ebb explain --reason NotebookU", ["NotebookUnprotected"]),
+        ("ebb lint --disable=HardSpread", ["HardSpreadSticks"]),
         ("ebb completion ", ["bash", "fish", "zsh"]),
     ],
 )

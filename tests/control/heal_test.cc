@@ -75,6 +75,50 @@ TEST(Heal, EvictsNothingBeforeTheReplacementIsReady) {
   }
 }
 
+TEST(Heal, EvictsNothingForAReplacementThatNeverWorks) {
+  for (const auto& [cpu, min] : {std::pair(100, 2), std::pair(3000, 0)}) {
+    HealRig rig;
+    rig.policy.heal.conditions = {{"KernelDeadlock"}};
+    rig.policy.health.max_startup_time = 5min;
+    rig.Start(LoadedWorkers(2, cpu, min, 3));
+    rig.Sicken("w0");
+    ASSERT_TRUE(rig->RunUntil([&] { return rig.ReadyNodes() == 3; }, 10min));
+    for (const NodePtr& node : rig->cluster().Nodes()) {
+      if (node->name == "w0" || node->name == "w1") continue;
+      rig->Inject({.kind = FaultKind::kNodeDeath, .length = sim::kForGood, .node = node->name});
+      rig->EditNode(node->name, [](Node& it) { it.conditions = {{known::kReady, "False"}}; });
+    }
+    rig->RunFor(1h);
+    EXPECT_THAT(rig.Evicted(), IsEmpty());
+    EXPECT_EQ(rig.Bought(), 1);
+    EXPECT_EQ(rig.last_plan.heals.at(0).step, Heal::Step::kHeld);
+    EXPECT_EQ(rig.Heard<ports::ScaleUpFinished>().at(0).unready, 1);
+  }
+}
+
+TEST(Heal, EvictsNothingAtAFixedSizeThatTheProviderEnforces) {
+  HealRig rig;
+  rig.quirks.inventory = [](ports::Inventory& it) { it.groups[0].hard_min = 3; };
+  rig.Start(LoadedWorkers(3, 3000, 3, 3).AddGroup(Pool("yet-another")));
+  rig.Sicken("w0");
+  rig->RunFor(30min);
+  EXPECT_EQ(rig.Bought(), 0);
+  EXPECT_THAT(rig.Evicted(), IsEmpty());
+  EXPECT_EQ(rig.last_plan.heals.at(0).step, Heal::Step::kHeld);
+}
+
+TEST(Heal, OnlyDrainsANodeThatTheProviderCannotDelete) {
+  HealRig rig;
+  rig.quirks.inventory = [](ports::Inventory& it) { it.groups[0].deletion_bar = {"no"}; };
+  rig.Start(LoadedWorkers(3, 100, 1, 6));
+  rig.Sicken("w0");
+  ASSERT_TRUE(rig.AwaitTold(HealWhat::kDrained));
+  rig->RunFor(10min);
+  EXPECT_EQ(rig.Bought() + rig.deletions, 0);
+  rig.quirks.inventory = nullptr;
+  EXPECT_TRUE(rig.AwaitGone("w0"));
+}
+
 TEST(Heal, BuysAReplacementThatNobodyNeedsOnlyToKeepTheCount) {
   for (const bool keep_count : {false, true}) {
     HealRig rig;
@@ -389,6 +433,23 @@ TEST(Heal, KeepsTheCountWithOneReplacementHoweverOftenItsDrainIsTried) {
   ASSERT_TRUE(rig.AwaitGone("w0", 2h));
   EXPECT_THAT(rig.Heard<ports::RemovalAborted>(), SizeIs(3));
   EXPECT_EQ(rig.Bought(), 1);
+}
+
+TEST(Heal, ScaleDownGoesOnWhileABudgetHoldsAHealThatKeepsTheCount) {
+  HealRig rig;
+  rig.policy.scale_down.enabled = true;
+  rig.policy.heal.keep_count = true;
+  ClusterBuilder cluster = SlowStarters(3h);
+  for (const char* name : {"b0", "b1"}) {
+    cluster.AddNode({.name = name})
+        .AddPod({.name = name, .node = name, .app = "batch", .cpu = 3500});
+  }
+  rig.Start(cluster);
+  rig.Sicken("w0");
+  ASSERT_TRUE(rig.Await<ports::RemovalAborted>(30min));
+  rig->Scale(DeploymentNamed("batch"), 0);
+  rig->RunFor(1h);
+  EXPECT_EQ(rig->Target("workers"), 2);
 }
 
 TEST(Heal, AtTheMaximumStartsNoDrainThatItsBudgetCannotSeeThrough) {

@@ -169,9 +169,21 @@ TEST(Removal, UndoesARecordThatItCannotRead) {
                           .annotations = {{kRemovalAnnotation, R"({"version":99})"}},
                           .taints = {{.key = known::kToBeDeleted}}})
                 .AddPod({.name = "big-0", .node = "w1", .cpu = 3000}));
-  rig->RunFor(2min);
+  rig->RunFor(16min);
   EXPECT_TRUE(rig.IsUntouched("w1"));
   EXPECT_THAT(rig.Evicted(), IsEmpty());
+}
+
+TEST(Removal, OutsideItsGroupsOnlyEbbsOwnSoftMarkIsLifted) {
+  for (const std::string owner : {"kube-system/cluster-autoscaler", "kube-system/other"}) {
+    Rig rig;
+    rig.Start(WithHome());
+    rig->EditNode("home", [&](Node& node) {
+      node.annotations = {{kCandidateAnnotation, "2026-01-01T00:00:00Z " + owner}};
+    });
+    rig->RunFor(1min);
+    EXPECT_EQ(HasSoftMark(*rig.NodeNamed("home")), owner.ends_with("other"));
+  }
 }
 
 TEST(Removal, SaysWhenANodeWasRemovedFromOutside) {
@@ -227,6 +239,55 @@ TEST(Removal, GivesTheNodeBackIfTheProviderRefuses) {
   EXPECT_EQ(rig.Heard<ports::RemovalAborted>()[0].cause, AbortCause::kDeleteFailed);
   rig->RunFor(50s);
   EXPECT_TRUE(rig.IsUntouched("w1"));
+}
+
+TEST(Removal, ARefusalThatLastsIsOneTrouble) {
+  Rig rig;
+  rig.quirks.deletion = [] { return Fail(ErrorCode::kConflict, "busy"); };
+  rig.Start(OneLightNode());
+  ASSERT_TRUE(rig->RunUntil([&] { return rig.deletions == 10; }, 10min));
+  EXPECT_THAT(rig.Heard<ports::Trouble>(), SizeIs(1));
+  EXPECT_THAT(rig.Heard<ports::Recovered>(), IsEmpty());
+}
+
+TEST(Removal, EvictsNothingForAMachineThatTheProviderCannotDelete) {
+  for (const Symbol except : {"", "w1"}) {
+    Rig rig;
+    rig.quirks.inventory = [&](ports::Inventory& it) {
+      it.groups[0].deletion_bar = {"no", except};
+    };
+    rig.Start(OneLightNode());
+    EXPECT_EQ(rig.Await<ports::PodEvicted>(), !except.empty());
+    if (!except.empty()) continue;
+    EXPECT_EQ(rig.last_plan.FindNode("w1")->reason, Reason::kProviderCannotDelete);
+  }
+}
+
+TEST(Removal, KeepsTheNodeClosedWhileAnUnansweredDeletionMayYetLand) {
+  Rig rig;
+  rig.quirks.deletion = [] { return Fail(ErrorCode::kUnreachable, "no answer"); };
+  rig.Start(OneLightNode());
+  ASSERT_TRUE(rig.Await<ports::RemovalAborted>());
+  const auto is_open = [&] { return !rig.IsTainted("w1"); };
+  EXPECT_FALSE(rig->RunUntil(is_open, 14min));
+  EXPECT_TRUE(rig->RunUntil(is_open, 2min));
+}
+
+TEST(Removal, ThatAnotherEbbBeganIsTakenOverOnlyInOurOwnGroups) {
+  for (const Symbol group : {"theirs", "workers"}) {
+    Rig rig;
+    rig.policy.scale_down.enabled = false;
+    rig.Start(OneLightNode());
+    rig->RunFor(1min);
+    const ports::NodeEdit mark =
+        UpdateRecord({.group = group, .drains = true, .owner = "other/lease"});
+    rig->EditNode("w1", [&](Node& node) {
+      node.annotations = node.annotations.With(
+          kRemovalAnnotation, mark.annotations.at(kRemovalAnnotation.str()).value_or(""));
+    });
+    rig->RunFor(5min);
+    EXPECT_EQ(rig.IsUntouched("w1"), group == "workers");
+  }
 }
 
 TEST(Removal, NeverRepeatsAnUnansweredDeletionThatLoweredTheTarget) {

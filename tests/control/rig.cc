@@ -19,7 +19,9 @@ class QuirkyProvider final : public ports::Provider {
   }
   void Grow(const Symbol& group, int from, int to, ports::Reply<> reply) override {
     rig_.growths.push_back(rig_->elapsed());
-    real_.Grow(group, from, to, std::move(reply));
+    const Result<> answer = rig_.quirks.growth ? rig_.quirks.growth() : Result<>();
+    if (answer) return real_.Grow(group, from, to, std::move(reply));
+    real_.Refresh({}, [answer, reply](const auto&) { reply(answer); });
   }
   void Abandon(const Symbol& group, int from, int to, ports::Reply<> reply) override {
     real_.Abandon(group, from, to, std::move(reply));

@@ -32,6 +32,8 @@ struct Quirks {
   std::function<void(ports::Inventory&)> inventory;
   /// Stands in for a call to `Delete`.
   std::function<Result<>()> deletion;
+  /// While it fails, it stands in for a call to `Grow`.
+  std::function<Result<>()> growth;
 };
 
 /// Real controllers in the simulated world. Set the fields, then `Start`. Every test also fails on

@@ -242,6 +242,38 @@ TEST(ScaleUp, ATaintThatSomeonePutOnTheOnlyNodeIsNotExpectedOfNewOnes) {
   EXPECT_THAT(rig->cluster().PendingPods(), IsEmpty());
 }
 
+TEST(ScaleUp, AGroupsOwnTaintCountsUnderKubernetesPrefixToo) {
+  Rig rig;
+  NodeGroup spot = Pool();
+  spot.template_node =
+      test::MakeNode({.name = "template", .taints = {{.key = "node.kubernetes.io/lifecycle"}}});
+  rig.Start(ClusterBuilder().AddGroup(spot).AddPod({.name = "job-0"}));
+  rig->RunFor(5min);
+  EXPECT_EQ(rig.Bought(), 0);
+}
+
+TEST(ScaleUp, AsksNoOtherGroupWhileAnUnansweredCallMayYetWork) {
+  for (const bool falls_silent : {false, true}) {
+    Rig rig;
+    rig.quirks.growth = [&] {
+      return Fail(rig.growths.size() == 1 ? ErrorCode::kUnreachable : ErrorCode::kThrottled,
+                  "slow");
+    };
+    rig.quirks.inventory = [&](ports::Inventory& it) {
+      if (!falls_silent || rig.growths.empty()) return;
+      it.unread = {rig.Heard<ports::ScaleUpStarted>().at(0).scale_up.group};
+      std::erase_if(it.groups, [&](const NodeGroup& group) { return group.name == it.unread[0]; });
+    };
+    rig.Start(ClusterBuilder().AddGroup(Pool("a")).AddGroup(Pool("b")).AddPod({.name = "job-0"}));
+    ASSERT_TRUE(rig.Await<ports::ScaleUpStarted>());
+    rig->RunFor(55s);
+    EXPECT_THAT(rig.Heard<ports::ScaleUpStarted>(), SizeIs(1));
+    rig.quirks.growth = nullptr;
+    rig->RunFor(5min);
+    EXPECT_EQ(rig.Bought(), 1);
+  }
+}
+
 TEST(ScaleUp, ATaintIsTheGroupsOwnOnlyIfEveryNodeHasIt) {
   for (const bool on_both : {false, true}) {
     const std::vector<Taint> taints = {{.key = "dedicated"}};

@@ -186,11 +186,22 @@ TEST(PodRules, ANotebookThatNoRuleProtectsIsNamed) {
   EXPECT_THAT(HazardsOf(plan, "idle"), ElementsAre(HazardReason::kNotebookUnprotected));
 }
 
+TEST(PodRules, ANotebookThatIsMarkedSafeIsNamedThoughNothingElseWouldHoldIt) {
+  const auto cluster = IdleNode().AddPod({.name = "research-0",
+                                          .node = "idle",
+                                          .kind = "StatefulSet",
+                                          .labels = {{"notebook-name", "research"}},
+                                          .annotations = {{known::kSafeToEvict, "true"}}});
+  EXPECT_THAT(HazardsOf(Explained(cluster), "idle"),
+              ElementsAre(HazardReason::kStatefulPodEvicted));
+}
+
 TEST(PodRules, APendingPodThatFitsOnlyOnAnIdleNodeIsNamed) {
   const auto hazards = [](std::int64_t cpu) {
     return HazardsOf(Explained(ClusterBuilder()
                                    .AddNode({.name = "fixed", .group = {}, .cpu = 1000})
                                    .AddNode({.name = "idle"})
+                                   .AddPod({.name = "job-0", .cpu = 100})
                                    .AddPod({.name = "job-1", .cpu = cpu})),
                      "idle");
   };

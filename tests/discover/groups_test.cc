@@ -208,6 +208,48 @@ TEST_F(FindingGroups, FollowsClusterApiFromANodesAnnotationsToItsLimits) {
   EXPECT_THAT(Groups(), ElementsAre("shop-fixed -: c", "shop-md-0 2..8: a b"));
 }
 
+TEST_F(FindingGroups, AMachineDeploymentThatTheAutoscalerPassesOverIsNotAutoscaled) {
+  AddNode("a", {}, OfMachineSet("shop-md-0-6b8f9"));
+  for (const auto& [min, max] : {std::pair("0", "0"), std::pair("6", "5")}) {
+    cluster_.Upsert(MachineDeployment("shop-md-0", "shop", min, max, 1));
+    EXPECT_THAT(Groups(), ElementsAre("shop-md-0 -: a"));
+  }
+  Workload group = *MachineDeployment("shop-md-0", "shop", "0", "5", 1);
+  group.annotations = group.annotations.With("cluster.x-k8s.io/paused", "");
+  cluster_.Upsert(Freeze(group));
+  EXPECT_THAT(Groups(), ElementsAre("shop-md-0 0..5: a"));
+  EXPECT_THAT(Groups({"--node-group-auto-discovery=clusterapi:namespace=other"}),
+              ElementsAre("shop-md-0 -: a"));
+  given_.version = AutoscalerVersion{36};
+  EXPECT_THAT(Groups(), ElementsAre("shop-md-0 -: a"));
+}
+
+TEST_F(FindingGroups, AMachineDeploymentKeepsItsTargetAndShowsItsRollout) {
+  AddNode("a", {}, OfMachineSet("shop-md-0-6b8f9"));
+  AddNode("b", {}, OfMachineSet("shop-md-0-77c4d"));
+  cluster_.Upsert(MachineDeployment("shop-md-0", "shop", "1", "5", 1));
+  for (const auto& [name, revision] :
+       {std::pair("shop-md-0-6b8f9", "9"), std::pair("shop-md-0-77c4d", "10")}) {
+    cluster_.Upsert(
+        Freeze(Workload{.ref = {"MachineSet", {"fleet", name}},
+                        .annotations = {{"machinedeployment.clusters.x-k8s.io/revision", revision}},
+                        .owner = {{}, "MachineDeployment", "shop-md-0"},
+                        .replicas = 1}));
+  }
+  EXPECT_EQ(Find().groups.at(0).target, 1);
+  EXPECT_EQ(found_.groups[0].Id(), "MachineDeployment/fleet/shop-md-0");
+  EXPECT_FALSE(found_.groups[0].rolling_out);
+  given_.version = AutoscalerVersion{35};
+  EXPECT_TRUE(Find().groups.at(0).rolling_out);
+}
+
+TEST_F(FindingGroups, NoGuessPutsTheControlPlaneIntoAGroup) {
+  AddNode("a");
+  AddNode("master", {kControlPlane});
+  AddAutoscaler({"cluster-autoscaler:v1.31.0", {"--nodes=1:10:unknown-asg"}});
+  EXPECT_THAT(Groups(), ElementsAre("workers ?: a"));
+}
+
 TEST_F(FindingGroups, AnEmptyMachineDeploymentHasTheTemplateOfItsAnnotations) {
   Workload group = *MachineDeployment("shop-gpu", "shop", "0", "2", 0);
   const auto annotate = [&](const std::string& name, const Symbol& value) {

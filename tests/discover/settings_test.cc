@@ -99,6 +99,25 @@ TEST(AutoscalerArguments, AShellsScriptIsSplit) {
       ElementsAre("./cluster-autoscaler", "--v=4", "--a=b c"));
 }
 
+TEST(AutoscalerArguments, AScriptsOptionsCommentsAndVariablesAreUnderstood) {
+  const std::string script = "./cluster-autoscaler --a=${A} \"--b=$B\" $B '$A' $C\n# --a=old\n";
+  EXPECT_THAT(ArgumentsOf({.arguments = {"bash", "-euo", "pipefail", "-c", script},
+                           .environment = {{"A", "1"}, {"B", "x y"}}}),
+              ElementsAre("./cluster-autoscaler", "--a=1", "--b=x y", "x", "y", "$A", "$C"));
+}
+
+TEST_F(FindingSettings, AnAutoscalerThatMayBeAnotherClustersIsWarnedOf) {
+  AddAutoscaler({kImage + ":v1.31.0", {"--kubeconfig=/tenant"}});
+  Find();
+  EXPECT_EQ(Caveats(kAutoscalerRemote), 1);
+}
+
+TEST_F(FindingSettings, BalancingIgnoresTheProvidersOwnPoolLabels) {
+  AddAutoscaler({kImage + ":v1.31.0", {"--cloud-provider=aws", "--balance-similar-node-groups"}});
+  EXPECT_THAT(Find().policy.scale_up.balance.ignored_labels,
+              testing::Contains("eks.amazonaws.com/nodegroup"));
+}
+
 TEST(AutoscalerArguments, AValueThatIsTheProgramsNameCutsNothingOff) {
   const Words words = {"--v=4", "--namespace", "cluster-autoscaler"};
   EXPECT_EQ(ArgumentsOf({.arguments = words}), words);
@@ -114,6 +133,7 @@ TEST_F(FindingSettings, ManagedDefaultsApplyOnlyWhileTheAutoscalerIsHiddenAndUnn
 
   given_.version = AutoscalerVersion{31};
   EXPECT_EQ(Find().policy, DefaultPolicy(AutoscalerVersion{31}));
+  EXPECT_EQ(Caveats(kDefaultsLeftOut), 1);
 
   given_.version.reset();
   AddAutoscaler({kImage + ":v1.31.0"});

@@ -72,6 +72,7 @@ Json Shown(const ports::Inventory& inventory) {
         {"template", Shown(group.template_node)},
         {"price", OrNull(group.price)},
         {"rollingOut", group.rolling_out},
+        {"bar", {group.deletion_bar.why.str(), group.deletion_bar.except.str()}},
         {"options",
          {{"threshold", OrNull(options.utilization_threshold)},
           {"unneeded", OrNull(options.unneeded_time)},

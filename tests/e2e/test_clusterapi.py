@@ -159,6 +159,22 @@ def test_a_machine_that_registers_meanwhile_is_not_deleted_as_pending(capi, prov
     assert marked(capi) == []
 
 
+def test_a_machine_whose_node_is_elsewhere_is_not_deleted_as_unregistered(
+    shared_lab, capi, provider
+):
+    group = capi.add("a", replicas=1)
+    capi.settle(with_nodes=False)
+    name = name_of(capi.machines()[0])
+    joined = {"spec": {"providerID": "test://far"}, "status": {"nodeRef": {"name": "far"}}}
+    shared_lab.api.merge(capi.path("Machine", name), joined)
+    with pytest.raises(CallError, match="has registered as node far.*clusterName"):
+        provider.delete(group, "test://far")
+    gone = {"type": "NodeHealthy", "status": "False", "reason": "NodeDeleted"}
+    shared_lab.api.merge(capi.path("Machine", name), {"status": {"conditions": [gone]}})
+    provider.delete(group, "test://far")
+    assert marked(capi) == [name]
+
+
 def test_giving_up_takes_pending_machines_and_no_healthy_one(capi, provider, three):
     group, nodes = three
     provider.grow(group, 3, 5)
@@ -182,6 +198,7 @@ def test_deletion_stops_where_another_machine_could_go(shared_lab, capi, provide
         provider.delete(group, nodes[1])
     after = provider.group(group)
     assert (after["target"], after["rollingOut"]) == (replicas, state == "rolling out")
+    assert after["bar"][1] == (name_of(nodes[0]) if state == "annotation" else "")
     assert name_of(nodes[1]) not in marked(capi)
 
 
@@ -199,7 +216,7 @@ def test_a_pool_without_machine_objects_grows_but_never_shrinks(shared_lab, capi
     group = capi.add("a", "MachinePool", replicas=1, providerIDList=["test:///pooled"])
     member = shared_lab.api.create("/api/v1/nodes", node("pooled", providerID="test:///pooled"))
     found = provider.group(group)
-    assert (found["nodes"], found["min"]) == (["pooled"], 1)
+    assert found["nodes"] == ["pooled"] and "no Machine objects" in found["bar"][0]
     with pytest.raises(CallError, match="Unsupported"):
         provider.delete(group, member)
     provider.grow(group, 1, 2)

@@ -147,6 +147,32 @@ def test_a_port_that_is_closed_then_hangs_then_serves_needs_no_restart(make_clou
     assert cloud.pool.name in provider.refresh()["groups"]
 
 
+def test_a_group_that_stays_silent_leaves_the_others_working(make_cloud, connect):
+    cloud = make_cloud()
+    cloud.configure(grpc_timeout="2s")
+    cloud.add("silent")
+    answer = cloud.service
+
+    def service(details):
+        handler = answer(details)
+
+        def handle(request, context):
+            if details.method.endswith("/NodeGroupNodes") and b"silent" in request:
+                context.abort(grpc.StatusCode.DEADLINE_EXCEEDED, "too slow")
+            return handler.unary_unary(request, context)
+
+        return grpc.unary_unary_rpc_method_handler(handle)
+
+    cloud.service = service
+    cloud.start()
+    provider = connect(cloud)
+    with pytest.raises(CallError, match="Unreachable: group silent"):
+        provider.refresh()
+    found = provider.refresh()
+    assert list(found["groups"]) == [cloud.pool.name]
+    assert "group silent is left alone" in found["warnings"][0]
+
+
 def test_growth_that_times_out_and_is_asked_again_buys_once(make_cloud, connect):
     cloud = make_cloud()
     cloud.configure(grpc_timeout="2s")

@@ -373,6 +373,15 @@ def test_a_drain_that_fails_lifts_its_own_cordon(lab, ebb):
     assert cordoned(lab) == [] and "w0" in hosts_of(lab, "web")
 
 
+def test_a_drain_that_leaves_a_pod_terminating_lifts_its_own_cordon(lab, ebb):
+    web = deployment("web", terminationGracePeriodSeconds=1)
+    web["spec"]["template"]["metadata"]["finalizers"] = ["example.com/hold"]
+    start_on(lab, node("w0"), web)
+    make_room_for_web(lab)
+    done = ebb("drain", "w0", f"--kubeconfig={lab.kubeconfig}", "-y")
+    assert done.returncode == 3 and cordoned(lab) == []
+
+
 def test_a_drain_that_is_interrupted_lifts_its_own_cordon(lab, ebb):
     start_on(lab, node("w0"), deployment("web", 2), budget("web", maxUnavailable=1))
     make_room_for_web(lab)

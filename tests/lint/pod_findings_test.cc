@@ -27,6 +27,10 @@ TEST(LintPods, NothingThatMayHoldWorkOrDataIsExposed) {
         App{.labels = "notebook-name: n", .pod = kScratch},
         App{.pod = "volumes: [{name: certs, hostPath: {path: /etc}}]"},
         App{.pod = "volumes: [{name: postgres, emptyDir: {}}]"},
+        App{.pod = "volumes: [{name: tempo-wal, emptyDir: {}}]"},
+        App{.pod = "initContainers: [{name: db, volumeMounts: [{name: tmp, mountPath: "
+                   "/var/lib/mysql}]}], "
+                   "volumes: [{name: tmp, emptyDir: {}}]"},
         App{.pod = "volumes: [{name: catalog, emptyDir: {}}]"},
         App{.pod = "volumes: [{name: redis-data, emptyDir: {}}]"}}) {
     const Finding finding = OnlyFinding(Yaml(app));

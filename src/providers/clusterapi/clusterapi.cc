@@ -37,6 +37,16 @@ bool CannotNameMachines(const Scalable& scalable) {
          !kube::ListAt(scalable.document, "spec.providerIDList").empty();
 }
 
+DeletionBar DeletionBarOf(const Scalable& scalable, const Membership& membership) {
+  if (CannotNameMachines(scalable)) return {.why = "it has no Machine objects to name"};
+  const std::vector<const Machine*> marked = IdleForeignMarks(scalable);
+  if (marked.empty()) return {};
+  const NodePtr node = marked.size() == 1 ? membership.NodeOf(*marked.front()) : nullptr;
+  return {.why = fmt::format("Machine {} has someone else's delete-machine annotation",
+                             marked.front()->key.name),
+          .except = node ? node->name : Symbol()};
+}
+
 /// One group as it stands now, for a write.
 struct Reading {
   kube::Json scale;
@@ -46,7 +56,8 @@ struct Reading {
 
 class ClusterApiBackend final : public Backend {
  public:
-  ClusterApiBackend(const kube::Client& client, const ports::WriteFence& fence, Filter filter)
+  ClusterApiBackend(const kube::Client& client, const ports::WriteFence& fence,
+                    ingest::MachineFilter filter)
       : management_(client.Until(stop_token()).Behind(fence),
                     EnvironmentOr("CAPI_GROUP", "cluster.x-k8s.io"),
                     kube::Environment("CAPI_VERSION"), std::move(filter)) {}
@@ -66,11 +77,10 @@ class ClusterApiBackend final : public Backend {
       if (!group) continue;
       membership.Fill(scalable, *group);
       EBB_TRY(AddTemplate(scalable, *group, inventory.warnings));
-      if (CannotNameMachines(scalable)) {
-        // Or its nodes would be drained, only to stay.
-        group->min = std::max(scalable.replicas, group->Minimum());
-        inventory.warnings.push_back(fmt::format(
-            "{} has no Machine objects, so no node of it can be named for deletion", group->name));
+      group->deletion_bar = DeletionBarOf(scalable, membership);
+      if (!group->deletion_bar.why.empty()) {
+        inventory.warnings.push_back(
+            fmt::format("{} cannot shrink: {}", group->name, group->deletion_bar.why));
       }
       inventory.groups.push_back(std::move(*group));
     }
@@ -107,13 +117,21 @@ class ClusterApiBackend final : public Backend {
       return Fail(ErrorCode::kUnsupported, fmt::format("{} has no Machine objects", group));
     }
     std::vector<const Machine*> doomed;
+    // One that only seems unregistered must not keep those that are.
+    Result<> doubt;
     for (const ports::Machine& wanted : machines) {
-      EBB_LET(machine, wanted.node ? FindByNode(now, wanted.node)
-                                   : FindUnregistered(now, wanted.instance_id));
-      if (machine != nullptr && !machine->deleting) doomed.push_back(machine);
+      const auto machine =
+          wanted.node ? FindByNode(now, wanted.node) : FindUnregistered(now, wanted.instance_id);
+      if (!machine && wanted.node) return Fail(machine.error());
+      if (!machine) {
+        doubt = Fail(machine.error());
+      } else if (*machine != nullptr && !(*machine)->deleting) {
+        doomed.push_back(*machine);
+      }
     }
     EBB_LET(shrink, PlanDeletion(now.scalable, doomed));
-    return Apply(now, shrink);
+    EBB_TRY(Apply(now, shrink));
+    return doubt;
   }
 
  private:
@@ -181,9 +199,11 @@ class ClusterApiBackend final : public Backend {
       NodePtr node = Membership(nodes_, management_.api_group()).NodeOf(machine);
       if (!node) node = Lookalikes(nodes_).Find(machine.node_name.view());
       if (node) return Fail(ErrorCode::kConflict, DescribeMismatch(id, *node));
-      if (stands_in && !machine.node_name.empty() && machine.ToInstance().id != id) {
+      if (!machine.node_name.empty() && !machine.node_gone) {
         return Fail(ErrorCode::kConflict,
-                    fmt::format("{} has registered as node {}", id, machine.node_name));
+                    fmt::format("{} has registered as node {}, perhaps in another cluster; if so, "
+                                "give --node-group-auto-discovery=clusterapi:clusterName=NAME",
+                                id, machine.node_name));
       }
       return &machine;
     }
@@ -223,7 +243,7 @@ class ClusterApiBackend final : public Backend {
 }  // namespace
 
 Made Make(const Setup& setup) {
-  EBB_LET(filter, Filter::Parse(setup.auto_discovery));
+  EBB_LET(filter, ingest::MachineFilter::Parse(setup.auto_discovery));
   EBB_LET(client, ManagementClient(setup));
   return OnOwnThread(std::make_unique<ClusterApiBackend>(client, setup.fence, std::move(filter)),
                      setup);

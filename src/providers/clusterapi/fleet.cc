@@ -27,13 +27,21 @@ std::optional<ObjectRef> OwnerOfKind(const Json& document, const Symbol& kind) {
   return std::nullopt;
 }
 
+bool SaysNodeIsGone(const Json& condition) {
+  const auto reason = TextAt(condition, "reason");
+  return TextAt(condition, "type") == "NodeHealthy" &&
+         (reason == "NodeNotFound" || reason == "NodeDeleted");
+}
+
 Machine ReadMachine(const Json& document, const std::string& api_group) {
-  Machine machine{.key = KeyOfDocument(document),
-                  .uid = TextAt(document, "metadata.uid"),
-                  .provider_id = TextAt(document, "spec.providerID"),
-                  .node_name = TextAt(document, "status.nodeRef.name"),
-                  .failure = TextAt(document, "status.failureMessage"),
-                  .deleting = !TextAt(document, "metadata.deletionTimestamp").empty()};
+  Machine machine{
+      .key = KeyOfDocument(document),
+      .uid = TextAt(document, "metadata.uid"),
+      .provider_id = TextAt(document, "spec.providerID"),
+      .node_name = TextAt(document, "status.nodeRef.name"),
+      .node_gone = std::ranges::any_of(kube::ListAt(document, "status.conditions"), SaysNodeIsGone),
+      .failure = TextAt(document, "status.failureMessage"),
+      .deleting = !TextAt(document, "metadata.deletionTimestamp").empty()};
   if (machine.failure.empty()) {
     machine.failure = TextAt(document, "status.deprecated.v1beta1.failureMessage");
   }
@@ -56,7 +64,7 @@ bool IsRollingOut(const std::vector<const Json*>& sets) {
   });
 }
 
-void AddIfSelected(const Symbol& kind, const Json& document, const Filter& filter,
+void AddIfSelected(const Symbol& kind, const Json& document, const ingest::MachineFilter& filter,
                    const std::string& api_group, std::map<ObjectRef, Scalable>& scalables) {
   const ObjectRef ref{kind, KeyOfDocument(document)};
   const Labels labels = kube::LabelsAt(document, "metadata.labels");
@@ -96,6 +104,7 @@ const std::vector<std::string_view>& MachineFields() {
                                                         "metadata.ownerReferences",
                                                         "metadata.deletionTimestamp",
                                                         "spec.providerID",
+                                                        "status.conditions",
                                                         "status.nodeRef.name",
                                                         "status.failureMessage",
                                                         "status.deprecated.v1beta1.failureMessage"};
@@ -114,7 +123,7 @@ const std::vector<std::string_view>& ScalableFields() {
   return kFields;
 }
 
-std::vector<Scalable> Assemble(const Documents& documents, const Filter& filter,
+std::vector<Scalable> Assemble(const Documents& documents, const ingest::MachineFilter& filter,
                                const std::string& api_group) {
   std::map<ObjectRef, Scalable> scalables;
   for (const Json& document : documents.deployments) {

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "ingest/machine_filter.h"
 #include "kube/json.h"
 #include "model/node_group.h"
 #include "model/object_ref.h"
-#include "providers/clusterapi/filter.h"
 
 /// Cluster API's objects, as far as scaling needs them.
 namespace ebb::providers::clusterapi {
@@ -22,6 +22,8 @@ struct Machine {
   std::string provider_id;
   /// `status.nodeRef`.
   Symbol node_name;
+  /// Cluster API, which looks into the Machine's own cluster, says that the node no longer exists.
+  bool node_gone = false;
   std::string failure;
   bool deleting = false;
   /// The annotation that makes it the first to go.
@@ -56,7 +58,7 @@ const std::vector<std::string_view>& MachineFields();
 const std::vector<std::string_view>& ScalableFields();
 
 /// Gives each selected scalable its machines, by their owners. `api_group` prefixes annotations.
-std::vector<Scalable> Assemble(const Documents& documents, const Filter& filter,
+std::vector<Scalable> Assemble(const Documents& documents, const ingest::MachineFilter& filter,
                                const std::string& api_group);
 
 }  // namespace ebb::providers::clusterapi

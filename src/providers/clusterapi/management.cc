@@ -24,7 +24,7 @@ std::string ResourceOf(std::string_view kind) { return Lower(kind) + "s"; }
 }  // namespace
 
 Management::Management(kube::Client client, std::string api_group, std::string version,
-                       Filter filter)
+                       ingest::MachineFilter filter)
     : client_(std::move(client)),
       api_group_(std::move(api_group)),
       version_(std::move(version)),

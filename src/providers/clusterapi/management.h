@@ -14,7 +14,8 @@ namespace ebb::providers::clusterapi {
 class Management {
  public:
   /// With an empty `version`, the server is asked.
-  Management(kube::Client client, std::string api_group, std::string version, Filter filter);
+  Management(kube::Client client, std::string api_group, std::string version,
+             ingest::MachineFilter filter);
 
   [[nodiscard]] const std::string& api_group() const { return api_group_; }
 
@@ -38,7 +39,7 @@ class Management {
   const kube::Client client_;
   const std::string api_group_;
   const std::string version_;
-  const Filter filter_;
+  const ingest::MachineFilter filter_;
   /// By group and resource. Forgotten every so often, so that an upgrade is followed.
   std::map<std::string, std::optional<std::string>> versions_;
   Time versions_expire_;

@@ -56,6 +56,17 @@ Result<Shrink> PlanFrom(const Scalable& scalable, std::int32_t replicas,
 
 }  // namespace
 
+std::vector<const Machine*> IdleForeignMarks(const Scalable& scalable) {
+  std::vector<const Machine*> marked;
+  if (CountLive(scalable) > scalable.replicas) return marked;
+  for (const Machine& machine : scalable.machines) {
+    if (!machine.deleting && machine.mark && !machine.mark->starts_with(kOwnMark)) {
+      marked.push_back(&machine);
+    }
+  }
+  return marked;
+}
+
 Result<Shrink> PlanDeletion(const Scalable& scalable, const std::vector<const Machine*>& doomed) {
   if (doomed.empty()) return Shrink{.replicas = scalable.replicas};
   return PlanFrom(scalable, scalable.replicas, doomed);

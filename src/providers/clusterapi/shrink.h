@@ -16,6 +16,9 @@ struct Shrink {
   std::int32_t replicas = 0;
 };
 
+/// Machines that someone else has marked without lowering the count. Any fall may take them.
+std::vector<const Machine*> IdleForeignMarks(const Scalable& scalable);
+
 /// Removes `doomed`, none of which is being deleted yet. Asked again, it lowers nothing more.
 Result<Shrink> PlanDeletion(const Scalable& scalable, const std::vector<const Machine*>& doomed);
 

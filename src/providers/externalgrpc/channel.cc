@@ -91,8 +91,8 @@ ErrorCode CodeOf(const grpc::Status& status) {
 Error ErrorOf(const grpc::Status& status, std::string_view method, const Endpoint& endpoint) {
   const ErrorCode code = CodeOf(status);
   if (status.error_code() == grpc::StatusCode::DEADLINE_EXCEEDED) {
-    return {code, fmt::format("the provider at {} did not answer {} within {}", endpoint.address,
-                              method, FormatDuration(endpoint.timeout))};
+    return {code, fmt::format("the provider at {} did not answer {} within {} (grpc_timeout)",
+                              endpoint.address, method, FormatDuration(endpoint.timeout))};
   }
   if (code == ErrorCode::kUnreachable) {
     const std::string detail = LibraryLog::Get().TakeLastError();

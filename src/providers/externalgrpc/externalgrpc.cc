@@ -117,9 +117,10 @@ class GrpcBackend final : public Backend {
   Result<> Write(std::string_view method, const NodeGroup& group, const Question& question) {
     Ledger& ledger = ledgers_[group.name];
     if (ledger.InDoubt()) {
-      return Fail(
-          ErrorCode::kUnreachable,
-          fmt::format("the provider may still be working on the last change to {}", group.name));
+      return Fail(ErrorCode::kThrottled,
+                  fmt::format("the provider may still be working on the last change to {}, which "
+                              "outlasted grpc_timeout",
+                              group.name));
     }
     // The reads just before this have made the connection, so the call leaves at once.
     if (!fence_.IsOpen()) return Fail(kube::FencedError());

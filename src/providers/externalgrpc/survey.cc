@@ -40,8 +40,18 @@ Result<ports::Inventory> Survey::Everything(const std::vector<NodePtr>& nodes, T
   for (NodeGroup& group : groups) {
     // Without its options, a group could lose nodes sooner than it allows.
     const Result<> read = ReadSize(group).and_then([&] { return ReadOptions(group); });
-    EBB_TRY(WarnOf(read, fmt::format("group {} is left alone", group.name), inventory));
-    if (read) inventory.groups.push_back(std::move(group));
+    if (read) {
+      silent_.erase(group.name);
+      inventory.groups.push_back(std::move(group));
+      continue;
+    }
+    // Once, it may be the server. Twice, with an answer in between, it is this group.
+    if (read.error().code == ErrorCode::kUnreachable && silent_.insert(group.name).second) {
+      return Fail(read.error().In("group " + group.name.str()));
+    }
+    inventory.unread.push_back(group.name);
+    inventory.warnings.push_back(
+        read.error().In(fmt::format("group {} is left alone", group.name)).message);
   }
   EBB_TRY(Assign(nodes, inventory));
   EBB_TRY(WarnOf(ReadGpuLabel(), "the GPU label is unknown", inventory));
@@ -76,7 +86,11 @@ Result<std::vector<NodeGroup>> Survey::ListGroups() {
   for (const wire::Group& group : answer.groups()) {
     const Symbol name = group.id();
     if (name.empty() || std::ranges::find(groups, name, &NodeGroup::name) != groups.end()) continue;
-    groups.push_back({.name = name, .min = group.min_size(), .max = group.max_size()});
+    // The providers that servers wrap refuse to delete at their minimum.
+    groups.push_back({.name = name,
+                      .min = group.min_size(),
+                      .max = group.max_size(),
+                      .hard_min = group.min_size()});
   }
   return groups;
 }

@@ -1,4 +1,4 @@
-#include "providers/clusterapi/filter.h"
+#include "ingest/machine_filter.h"
 
 #include <algorithm>
 #include <utility>
@@ -7,11 +7,11 @@
 
 #include "model/text.h"
 
-namespace ebb::providers::clusterapi {
+namespace ebb::ingest {
 
-Result<Filter> Filter::Parse(const std::vector<std::string>& flags) {
+Result<MachineFilter> MachineFilter::Parse(const std::vector<std::string>& flags) {
   constexpr std::string_view kScheme = "clusterapi:";
-  Filter filter;
+  MachineFilter filter;
   for (const std::string_view flag : flags) {
     const auto wrong = BadInput(fmt::format(
         "--node-group-auto-discovery={}: expected clusterapi:namespace=N,clusterName=C,LABEL=VALUE",
@@ -35,18 +35,18 @@ Result<Filter> Filter::Parse(const std::vector<std::string>& flags) {
   return filter;
 }
 
-bool Filter::Selects(const Symbol& ns, const Symbol& cluster, const Labels& labels) const {
+bool MachineFilter::Selects(const Symbol& ns, const Symbol& cluster, const Labels& labels) const {
   return std::ranges::any_of(terms_, [&](const Term& term) {
     return (term.ns.empty() || term.ns == ns) &&
            (term.cluster.empty() || term.cluster == cluster) && term.labels.Matches(labels);
   });
 }
 
-std::set<Symbol> Filter::Namespaces() const {
+std::set<Symbol> MachineFilter::Namespaces() const {
   std::set<Symbol> namespaces;
   for (const Term& term : terms_) namespaces.insert(term.ns);
   if (namespaces.contains(Symbol())) return {Symbol()};
   return namespaces;
 }
 
-}  // namespace ebb::providers::clusterapi
+}  // namespace ebb::ingest

@@ -8,13 +8,13 @@
 #include "model/result.h"
 #include "model/selector.h"
 
-namespace ebb::providers::clusterapi {
+namespace ebb::ingest {
 
 /// What `--node-group-auto-discovery` selects: all that one flag asks, of any one flag.
-class Filter {
+class MachineFilter {
  public:
   /// With no flag, everything is selected.
-  static Result<Filter> Parse(const std::vector<std::string>& flags);
+  static Result<MachineFilter> Parse(const std::vector<std::string>& flags);
 
   [[nodiscard]] bool Selects(const Symbol& ns, const Symbol& cluster, const Labels& labels) const;
   /// Where to list. The empty name stands for all.
@@ -30,4 +30,4 @@ class Filter {
   std::vector<Term> terms_;
 };
 
-}  // namespace ebb::providers::clusterapi
+}  // namespace ebb::ingest
