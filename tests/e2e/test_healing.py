@@ -374,12 +374,14 @@ def test_a_drain_that_fails_lifts_its_own_cordon(lab, ebb):
 
 
 def test_a_drain_that_leaves_a_pod_terminating_lifts_its_own_cordon(lab, ebb):
-    web = deployment("web", terminationGracePeriodSeconds=1)
-    web["spec"]["template"]["metadata"]["finalizers"] = ["example.com/hold"]
-    start_on(lab, node("w0"), web)
-    make_room_for_web(lab)
-    done = ebb("drain", "w0", f"--kubeconfig={lab.kubeconfig}", "-y")
-    assert done.returncode == 3 and cordoned(lab) == []
+    start_on(lab, node("w0"), pod("bare", terminationGracePeriodSeconds=1))
+    path = "/api/v1/namespaces/default/pods/bare"
+    lab.api.merge(path, {"metadata": {"finalizers": ["example.com/hold"]}})
+    flags = ("-y", "--evict=unreplicated", "--allow-pending", f"--kubeconfig={lab.kubeconfig}")
+    done = ebb("drain", "w0", *flags)
+    lab.api.merge(path, {"metadata": {"finalizers": None}})
+    assert done.returncode == 3 and "bare" in done.stderr, done.stderr
+    assert cordoned(lab) == []
 
 
 def test_a_drain_that_is_interrupted_lifts_its_own_cordon(lab, ebb):
