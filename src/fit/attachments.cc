@@ -19,7 +19,7 @@ const Symbol& DriverOf(DiskType type) {
 }
 
 /// The same for a storage class's provisioner; any other is a driver already.
-const Symbol& DriverOf(const Symbol& provisioner) {
+Symbol DriverOf(const Symbol& provisioner) {
   static const std::array<std::pair<Symbol, DiskType>, 4> kInTree = {
       {{"kubernetes.io/aws-ebs", DiskType::kAwsEbs},
        {"kubernetes.io/gce-pd", DiskType::kGcePd},
