@@ -24,6 +24,7 @@ def nameless(answer):
         "nodes": [
             (
                 node["reason"],
+                groups.get(node["group"]),
                 node["utilization"],
                 [blocker["reason"] for blocker in node["blockers"]],
                 [nodes.index(move["to"]) for move in node["moves"]],
