@@ -56,12 +56,13 @@ std::optional<Setback> GroupObjection(const NodeGroup* group, const Node& node,
       !std::ranges::binary_search(group->nodes, node.name)) {
     return BlockedBy(Reason::kNotAutoscaled);
   }
-  const GroupLimit limit{group->name, group->Target() - leaving, group->min, group->provider_min};
+  const GroupLimit limit{.group = group->name,
+                         .size = group->Target() - leaving,
+                         .min = group->min,
+                         .provider_min = group->provider_min,
+                         .bar = group->deletion_bar.why};
   if (group->rolling_out) return BlockedBy(Reason::kNodeGroupRollingOut, limit);
-  if (group->deletion_bar.Holds(node.name)) {
-    return BlockedBy(Reason::kProviderCannotDelete,
-                     GroupLimit{.group = group->name, .bar = group->deletion_bar.why});
-  }
+  if (group->deletion_bar.Holds(node.name)) return BlockedBy(Reason::kProviderCannotDelete, limit);
   if (limit.size <= group->Minimum()) return BlockedBy(Reason::kNodeGroupMinSizeReached, limit);
   return std::nullopt;
 }

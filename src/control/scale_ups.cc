@@ -286,19 +286,21 @@ void ScaleUps::RecordFutile(const ScaleUp& again) {
   const std::optional<Time> until =
       decide::RecordFutilePurchase(context_.policy, now, again.group, again.pods, context_.history);
   if (!until) return RecordFailure(std::move(failure), decide::kDidNotHelpCode, kMessage);
-  purchases_.erase(again.group);
   failure.backoff = {now, *until, *until - now, decide::kDidNotHelpCode, kMessage};
   failure.sets_pods_aside = true;
-  context_.Tell(failure);
-  context_.Replan();
+  EndPurchase(failure);
 }
 
 void ScaleUps::RecordFailure(ports::ScaleUpFailed failure, std::string code, std::string message) {
   GroupHistory& history = context_.history.groups[failure.group];
   decide::RecordFailedScaleUp(context_.policy, context_.clock.Now(), std::move(code),
                               std::move(message), history);
-  purchases_.erase(failure.group);
   failure.backoff = history.backoff.value_or(Backoff{});
+  EndPurchase(failure);
+}
+
+void ScaleUps::EndPurchase(const ports::ScaleUpFailed& failure) {
+  purchases_.erase(failure.group);
   context_.Tell(failure);
   context_.Replan();
 }

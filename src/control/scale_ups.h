@@ -66,6 +66,7 @@ class ScaleUps {
   [[nodiscard]] bool DidNotHelp(const Plan& plan, const ScaleUp& again) const;
   void RecordFutile(const ScaleUp& again);
   void RecordFailure(ports::ScaleUpFailed failure, std::string code, std::string message);
+  void EndPurchase(const ports::ScaleUpFailed& failure);
 
   Context& context_;
   Fleet& fleet_;

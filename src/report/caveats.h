@@ -14,7 +14,7 @@ std::string Describe(const Caveat& caveat);
 
 /// The kubectl command that saves these kinds in a file for a further `-f`.
 std::string FetchCommand(KindSet kinds);
-/// The one that saves all that verdicts need in `dump.json`.
+/// Those that save all that verdicts need in `dump.json`.
 std::vector<std::string> DumpCommands();
 /// The warning that the input lacks these kinds, or some pods, ending in any `fetch_command`.
 std::string DescribeMissing(KindSet kinds, const std::optional<PodGap>& gap,
