@@ -12,7 +12,7 @@
 #include <csignal>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ebb {
 namespace {

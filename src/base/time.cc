@@ -7,7 +7,7 @@
 #include <utility>
 
 #include <absl/time/time.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ebb {
 namespace {

@@ -12,7 +12,7 @@
 #include <system_error>
 #include <tuple>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ebb {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/input.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/paths.h"
 #include "cli/progress.h"

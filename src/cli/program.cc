@@ -4,7 +4,7 @@
 #include <iostream>
 #include <new>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/command_flags.h"
 #include "cli/completion.h"

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explain/plan_summary.h"
 #include "report/sentences/evidence_of.h"

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explain/autoscaler_report.h"
 #include "explain/caveats.h"

@@ -4,7 +4,7 @@
 #include <iterator>
 #include <tuple>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explain/karpenter/fates.h"
 #include "explain/karpenter/nodes.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/plan/purpose_names.h"
 #include "report/sentences/sentences.h"

@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explain/pending/pending_batches.h"
 #include "explain/pending/pending_words.h"

@@ -1,6 +1,6 @@
 #include "kube/paths.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "http/url.h"
 

@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/text/words.h"
 

@@ -4,7 +4,7 @@
 #include <variant>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/annotations/heal_mark.h"
 #include "observe/event_words.h"

@@ -1,6 +1,6 @@
 #include "observe/health.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/text/words.h"
 

@@ -12,7 +12,7 @@
 #include <exception>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <httplib.h>
 
 #include "base/text.h"

@@ -1,6 +1,6 @@
 #include "providers/instance_ids.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 

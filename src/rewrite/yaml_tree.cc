@@ -7,7 +7,7 @@
 #include <memory>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ingest/input/input_limits.h"
 

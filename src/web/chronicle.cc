@@ -3,7 +3,7 @@
 #include <string>
 #include <variant>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/overloaded.h"
 #include "observe/event_words.h"

@@ -1,6 +1,6 @@
 #include <atomic>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "kube/client.h"

@@ -5,7 +5,7 @@
 #include <iostream>
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "cli/commands/live_store.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <variant>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/overloaded.h"
 #include "report/sentences/heal_sentences.h"

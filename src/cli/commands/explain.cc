@@ -2,7 +2,7 @@
 #include <iostream>
 #include <optional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands/commands.h"
 #include "cli/commands/disagreements.h"

@@ -5,7 +5,7 @@
 #include <set>
 #include <string_view>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "fix/report/change_passages.h"

@@ -5,7 +5,7 @@
 #include <iostream>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/whole_file.h"
 #include "cli/commands/commands.h"

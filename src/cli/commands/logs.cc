@@ -2,7 +2,7 @@
 #include <chrono>
 #include <iostream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands/commands.h"
 #include "cli/paths.h"

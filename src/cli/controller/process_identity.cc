@@ -6,7 +6,7 @@
 #include <fstream>
 #include <random>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/host.h"
 #include "kube/auth/connection_options.h"

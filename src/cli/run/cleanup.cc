@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/progress.h"
 #include "cli/terminal.h"

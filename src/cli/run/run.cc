@@ -2,7 +2,7 @@
 #include <string>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/controller/no_provider.h"
 #include "cli/controller/wiring.h"

@@ -9,7 +9,7 @@
 #include <optional>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands/follow.h"
 #include "cli/controller/allocator.h"

@@ -8,7 +8,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "control/cache/provider_cache.h"
 #include "control/nodes/marks.h"

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <cstddef>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "explain/karpenter/fates.h"

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explain/autoscaler_report.h"
 #include "explain/consolidation_report.h"

@@ -6,7 +6,7 @@
 #include <chrono>
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fix/model/remedy.h"
 #include "report/text/money.h"

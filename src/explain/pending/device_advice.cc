@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explain/pending/advice.h"
 #include "report/sentences/device_sentences.h"

@@ -2,7 +2,7 @@
 #include <memory>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explain/pending/advice.h"
 #include "explain/pending/pod_events.h"

@@ -1,6 +1,6 @@
 #include "explain/pending/pod_events.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "model/karpenter_events.h"

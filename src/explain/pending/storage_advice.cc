@@ -2,7 +2,7 @@
 #include <span>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explain/pending/advice.h"
 #include "model/objects/well_known.h"

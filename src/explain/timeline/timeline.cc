@@ -6,7 +6,7 @@
 #include <utility>
 #include <variant>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/annotations/heal_mark.h"
 #include "model/objects/well_known.h"

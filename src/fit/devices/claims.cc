@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fit/cluster_snapshot.h"
 #include "fit/devices/ledger.h"

@@ -10,7 +10,7 @@
 #include <tuple>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/subprocess.h"
 #include "base/text.h"

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "decide/simulate/packing.h"
 #include "fix/prove/controllers.h"

@@ -5,7 +5,7 @@
 #include <optional>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "fix/edit/fix_folder.h"

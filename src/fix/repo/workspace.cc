@@ -6,7 +6,7 @@
 #include <map>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/text/words.h"
 

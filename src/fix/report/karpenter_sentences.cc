@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/karpenter/rule_sentences.h"
 #include "report/text/terminal.h"

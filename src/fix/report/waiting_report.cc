@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explain/pending/pending_words.h"
 #include "fix/report/change_passages.h"

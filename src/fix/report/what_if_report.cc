@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fix/report/change_sentences.h"
 #include "fix/report/fix_report.h"

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include "base/text.h"
 
 namespace ebb::fix {

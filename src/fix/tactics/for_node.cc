@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "fix/tactics/candidates.h"
 #include "fix/tactics/flags.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ingest/kinds/codec.h"
 #include "ingest/objects/field_allowlist.h"

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ingest/objects/decoder.h"
 #include "ingest/objects/replica_reader.h"

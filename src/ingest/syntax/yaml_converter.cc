@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ingest/input/input_limits.h"
 #include "ingest/syntax/json_members.h"

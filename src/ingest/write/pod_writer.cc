@@ -2,7 +2,7 @@
 #include <array>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ingest/objects/shape_source.h"
 #include "ingest/write/json_building.h"

@@ -6,7 +6,7 @@
 #include <iterator>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/whole_file.h"
 #include "ingest/declarations.h"

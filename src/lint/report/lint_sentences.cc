@@ -3,7 +3,7 @@
 #include <iterator>
 #include <variant>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/objects/well_known.h"
 #include "report/karpenter/remedies.h"

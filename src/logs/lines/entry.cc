@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ebb::logs {
 namespace {

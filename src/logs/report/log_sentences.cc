@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <optional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/sentences/sentences.h"
 #include "report/text/words.h"

@@ -4,7 +4,7 @@
 #include <map>
 #include <string_view>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "model/objects/well_known.h"

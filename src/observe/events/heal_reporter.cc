@@ -7,7 +7,7 @@
 #include <utility>
 #include <variant>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/annotations/heal_mark.h"
 #include "observe/event_words.h"

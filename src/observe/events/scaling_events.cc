@@ -5,7 +5,7 @@
 #include <tuple>
 #include <variant>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/objects/well_known.h"
 #include "observe/event_words.h"

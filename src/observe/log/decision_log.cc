@@ -5,7 +5,7 @@
 #include <utility>
 #include <variant>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "explain/plan_summary.h"
 #include "model/objects/well_known.h"

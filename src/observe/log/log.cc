@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <sstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/json_writer.h"
 #include "report/text/terminal.h"

@@ -1,6 +1,6 @@
 #include "providers/cloud/credential.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"

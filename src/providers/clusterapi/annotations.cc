@@ -1,6 +1,6 @@
 #include "providers/clusterapi/annotations.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 #include "providers/group_options.h"

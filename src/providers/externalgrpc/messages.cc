@@ -5,7 +5,7 @@
 #include <utility>
 
 #include <absl/strings/str_replace.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ingest/node_template.h"
 

@@ -1,6 +1,6 @@
 #include "report/sentences/group_sentences.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/sentences/sentences.h"
 #include "report/text/words.h"

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/objects/gang.h"
 #include "model/objects/well_known.h"

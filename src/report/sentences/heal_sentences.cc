@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/annotations/heal_mark.h"
 #include "report/text/words.h"

@@ -1,6 +1,6 @@
 #include "report/sentences/reason_words.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/objects/well_known.h"
 #include "report/karpenter/scheduler_sentences.h"

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/objects/well_known.h"
 #include "report/sentences/ailment_sentences.h"

@@ -1,6 +1,6 @@
 #include "report/sentences/toleration.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ebb::report {
 

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <sstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/text.h"
 

@@ -1,7 +1,7 @@
 #include <sstream>
 #include <string>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/random.h"
 #include "decide/deciding.h"

@@ -1,6 +1,6 @@
 #include "decide/groups/template_devices.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "decide/deciding.h"
 

@@ -1,6 +1,6 @@
 #include "providers/aws/client/service_client.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "base/host.h"
