@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(ebb VERSION 0.1.0 LANGUAGES CXX
+
+# The chart holds the version, since Helm can read it from nowhere else.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS deploy/chart/Chart.yaml)
+file(STRINGS deploy/chart/Chart.yaml version_line REGEX "^version: ")
+string(REGEX MATCH "[^ ]+$" release_version "${version_line}")
+project(ebb VERSION ${release_version} LANGUAGES CXX
         DESCRIPTION "A Kubernetes node autoscaler that gets groups to zero, and says why when it can't")
 
 option(EBB_TESTS "Build the tests" ON)
