@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "fix/edit/fix_folder.h"
 #include "fix/edit/server_checks.h"
