@@ -1,11 +1,9 @@
 #include "providers/externalgrpc/channel.h"
 
-#include <mutex>
 #include <utility>
 #include <vector>
 
 #include <fmt/format.h>
-#include <grpc/support/log.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/security/credentials.h>
@@ -14,6 +12,7 @@
 #include "base/text.h"
 #include "base/whole_file.h"
 #include "http/url.h"
+#include "providers/externalgrpc/library_log.h"
 
 namespace ebb::providers::externalgrpc {
 namespace {
@@ -23,36 +22,8 @@ constexpr std::string_view kService =
 /// The default of 4 MiB is too little for the instances of a large group.
 constexpr int kMaxAnswerBytes = 256 << 20;
 
-/// gRPC tells why a handshake failed only in its own log, whose lines would also break ebb's
-/// format.
-class LibraryLog {
- public:
-  /// Never destroyed, since gRPC's threads may log at exit.
-  static LibraryLog& Get() {
-    static auto* const log = new LibraryLog();
-    return *log;
-  }
-
-  std::string TakeLastError() {
-    const std::scoped_lock lock(mutex_);
-    return std::exchange(last_error_, {});
-  }
-
- private:
-  LibraryLog() {
-    gpr_set_log_function([](gpr_log_func_args* line) {
-      if (line->severity != GPR_LOG_SEVERITY_ERROR) return;
-      const std::scoped_lock lock(Get().mutex_);
-      Get().last_error_ = line->message;
-    });
-  }
-
-  std::mutex mutex_;
-  std::string last_error_;
-};
-
 std::shared_ptr<grpc::Channel> Dial(const Endpoint& endpoint) {
-  LibraryLog::Get().TakeLastError();
+  TakeLastGrpcError();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxAnswerBytes);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
@@ -104,7 +75,7 @@ Error ErrorOf(const grpc::Status& status, std::string_view method, const Endpoin
                               endpoint.address, method, FormatDuration(endpoint.timeout))};
   }
   if (code == ErrorCode::kUnreachable) {
-    const std::string detail = LibraryLog::Get().TakeLastError();
+    const std::string detail = TakeLastGrpcError();
     return {code, fmt::format("cannot reach the provider at {}{}: {}{}", endpoint.address,
                               endpoint.authority.empty() ? "" : " over TLS", status.error_message(),
                               detail.empty() ? "" : " (" + detail + ")")};
