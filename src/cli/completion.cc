@@ -12,15 +12,17 @@
 namespace ebb::cli {
 namespace {
 
-// Bash breaks words at `=` and `:`, so the script splits the line itself.
+// Bash breaks words at `=` and `:`, so the script splits the line itself. A Mac's bash has
+// neither mapfile nor negative indices.
 constexpr std::string_view kBashScript = R"sh(_ebb_complete() {
-  local line=${COMP_LINE:0:COMP_POINT} words candidates
+  local line=${COMP_LINE:0:COMP_POINT} words candidates last
   read -ra words <<<"$line"
   [[ $line == *' ' ]] && words+=('')
-  mapfile -t candidates < <("${words[0]}" __complete "${words[@]:1}" 2>/dev/null)
-  [[ ${#candidates[@]} -gt 0 ]] || return 0
-  [[ ${candidates[-1]} == :0 ]] && compopt -o default 2>/dev/null
-  unset 'candidates[-1]'
+  IFS=$'\n' read -rd '' -a candidates < <("${words[0]}" __complete "${words[@]:1}" 2>/dev/null)
+  last=$((${#candidates[@]} - 1))
+  [[ $last -ge 0 ]] || return 0
+  [[ ${candidates[last]} == :0 ]] && compopt -o default 2>/dev/null
+  unset 'candidates[last]'
   COMPREPLY=("${candidates[@]#*=}")
 }
 complete -F _ebb_complete ebb kubectl-ebb
