@@ -2,6 +2,15 @@
 
 BUILD ?= build
 PREFIX ?= /usr/local
+# Where the compiler and libraries come from: system (through apt), or conda (into .tools/conda).
+PACKAGES := $(shell scripts/package-source.sh "$(BUILD)")
+ifeq ($(PACKAGES),conda)
+  # With its default shell, make 3.81 looks programs up on the PATH that it was started with.
+  SHELL := bash
+  export PATH := $(CURDIR)/.tools/conda/bin:$(PATH)
+  PYTHON ?= python3
+  toolchain = --toolchain "$(CURDIR)/cmake/Conda.cmake"
+endif
 # More arguments for CMake, such as -DEBB_WERROR=ON.
 CMAKE_FLAGS ?=
 # More arguments for the sanitizers' ctest, such as --label-exclude timed.
@@ -16,8 +25,8 @@ PEER ?=
 TRACE ?= ../shared/cost/traces/dev/azure-1.csv.gz
 MACHINES ?= ../shared/cost/machines-few.csv
 
-packages = @scripts/install-packages.sh
-configure = cmake -G Ninja -S . --log-level=WARNING $(CMAKE_FLAGS)
+packages = @EBB_PACKAGES=$(PACKAGES) EBB_BUILD="$(BUILD)" scripts/install-packages.sh
+configure = cmake -G Ninja -S . --log-level=WARNING $(toolchain) $(CMAKE_FLAGS)
 # Building takes far longer than running, so: the quicker compiler, unoptimised, line tables only.
 sanitized = -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -g1"
 
@@ -42,7 +51,7 @@ test-programs:
 
 test: test-programs
 	@scripts/install-tools.sh
-	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $$(nproc)
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $$(getconf _NPROCESSORS_ONLN)
 	PATH="$(CURDIR)/.tools/bin:$$PATH" EBB="$(abspath $(BUILD))/ebb" \
 	  $(PYTHON) -m pytest -q $(PYTEST_FLAGS)
 
@@ -51,7 +60,7 @@ sanitize:
 	@$(configure) -B $(BUILD)-sanitize $(sanitized) -DEBB_SANITIZE=address,undefined \
 	  -DEBB_FUZZ_SEEDS=ON
 	@cmake --build $(BUILD)-sanitize --target unit-tests
-	ctest --test-dir $(BUILD)-sanitize --output-on-failure --no-tests=error --parallel $$(nproc) \
+	ctest --test-dir $(BUILD)-sanitize --output-on-failure --no-tests=error --parallel $$(getconf _NPROCESSORS_ONLN) \
 	  --label-regex unit $(CTEST_FLAGS)
 
 # The engine, the readers and the API client are what runs on several threads.
@@ -59,7 +68,7 @@ threads:
 	$(packages) build test sanitize
 	@$(configure) -B $(BUILD)-threads $(sanitized) -DEBB_SANITIZE=thread
 	@cmake --build $(BUILD)-threads --target model_test decide_test ingest_test kube_test live_test
-	ctest --test-dir $(BUILD)-threads --output-on-failure --no-tests=error --parallel $$(nproc) \
+	ctest --test-dir $(BUILD)-threads --output-on-failure --no-tests=error --parallel $$(getconf _NPROCESSORS_ONLN) \
 	  --tests-regex '^(model|decide|ingest|kube|live)$$' $(CTEST_FLAGS)
 
 bench:

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # Puts the programs that the end-to-end tests run into .tools/bin, unless $K8S_BIN or PATH has
-# them. What cannot be had is named, and its tests are skipped; with CI set, that is a failure.
+# them; `install-tools.sh lint` does so for the linters. A test whose program cannot be had is
+# skipped, and pytest says so. With CI set, a missing program is a failure.
 set -euo pipefail
+# shellcheck source=scripts/package-managers.sh
+source "$(dirname "$0")/package-managers.sh"
 
-tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
 mkdir -p "$tools/bin"
 PATH=${K8S_BIN:+$K8S_BIN:}$tools/bin:$PATH
-
-have() { command -v "$1" >/dev/null; }
 
 # Installing these packages would also start a server, so only the programs are unpacked.
 unpack_from_debian() {
@@ -28,23 +28,36 @@ unpack_from_debian() {
   rm -rf "$scratch"
 }
 
+# install_from_conda ENVIRONMENT "PACKAGE..." "PROGRAM..."
 install_from_conda() {
-  local name=$1 installer program wanted=()
-  local -a packages programs
+  local name=$1 program packages wanted=()
   read -ra packages <<<"$2"
-  read -ra programs <<<"$3"
-  for program in "${programs[@]}"; do have "$program" || wanted+=("$program"); done
-  installer=$(command -v micromamba || command -v conda || true)
-  if [[ ${#wanted[@]} -eq 0 || -z $installer ]]; then return; fi
+  for program in $3; do have "$program" || wanted+=("$program"); done
+  if [[ ${#wanted[@]} -eq 0 ]] || ! have_conda; then return; fi
   echo "Installing ${packages[*]} from conda-forge"
   rm -rf "${tools:?}/$name"
-  "$installer" create --yes --quiet --prefix "$tools/$name" --override-channels \
-    --channel conda-forge "${packages[@]}" || return 0
+  conda_install "$tools/$name" "${packages[@]}" || return 0
   for program in "${wanted[@]}"; do ln -sf "../$name/bin/$program" "$tools/bin/$program"; done
 }
 
+needed_in_ci() {
+  local program absent=()
+  for program in "$@"; do have "$program" || absent+=("$program"); done
+  if [[ -z ${CI:-} || ${#absent[@]} -eq 0 ]]; then return; fi
+  echo "Not found: ${absent[*]}. CI skips nothing: put them on PATH, or install micromamba." >&2
+  exit 1
+}
+
+if [[ ${1:-} == lint ]]; then
+  install_from_conda actionlint actionlint actionlint
+  needed_in_ci actionlint
+  exit
+fi
+
 install_from_conda kubernetes "kubernetes-server=1.34 kubernetes-client=1.34" \
   "kube-apiserver kube-controller-manager kube-scheduler kubectl"
+# For a system that conda-forge has no control plane for.
+install_from_conda kubectl kubernetes-client=1.34 kubectl
 install_from_conda helm kubernetes-helm helm
 install_from_conda moto "moto=5.1 flask flask-cors" moto_server
 unpack_from_debian prometheus prometheus promtool
@@ -52,16 +65,5 @@ if have kube-apiserver; then
   unpack_from_debian etcd-server etcd
   install_from_conda etcd etcd etcd
 fi
-
-absent=()
-for program in etcd kube-apiserver kube-controller-manager kube-scheduler kubectl helm promtool \
-  prometheus moto_server; do
-  have "$program" || absent+=("$program")
-done
-[[ ${#absent[@]} -gt 0 ]] || exit 0
-echo "Not found: ${absent[*]}. Put them on PATH, or install micromamba or conda and run again." >&2
-if [[ -n ${CI:-} ]]; then
-  echo "CI skips nothing." >&2
-  exit 1
-fi
-echo "The tests that need them will be skipped." >&2
+needed_in_ci etcd kube-apiserver kube-controller-manager kube-scheduler kubectl helm promtool \
+  prometheus moto_server

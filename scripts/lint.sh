@@ -11,7 +11,7 @@ check() {
 }
 
 check clang-format-19 --dry-run --Werror < <(files '*.cc' '*.h')
-check shellcheck < <(files '*.sh' .ci/run)
+check shellcheck -x < <(files '*.sh' .ci/run)
 check flake8 < <(files '*.py')
 # Test functions need no annotations; their helpers and the tools do.
 check mypy < <(files '*.py' ':!:*/test_*.py' ':!:*/conftest.py')
