@@ -14,7 +14,7 @@ import pytest
 from isolation import leave_the_network
 from lab import PROGRAMS, Lab
 from program import Program
-from required import require
+from required import require, skipped_line
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -24,6 +24,12 @@ pytest_plugins = ["cloud_fixtures"]
 def pytest_configure(config: pytest.Config) -> None:
     if not hasattr(config, "workerinput"):  # The workers of xdist inherit it.
         leave_the_network()
+
+
+def pytest_terminal_summary(terminalreporter) -> None:
+    if skipped := terminalreporter.stats.get("skipped"):
+        reasons = [report.longrepr[2].removeprefix("Skipped: ") for report in skipped]
+        terminalreporter.write_line(skipped_line(reasons))
 
 
 @pytest.fixture

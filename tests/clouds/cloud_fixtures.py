@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import sys
 from collections.abc import Callable, Iterator
 
 import pytest
@@ -66,6 +67,8 @@ def fake(request: pytest.FixtureRequest, fakes: Fakes) -> FakeCloud:
 @pytest.fixture
 def sealed(ebb: Program, fakes: Fakes) -> Iterator[Sealed]:
     """The program. Fails the test if it prints a secret, or reaches for another host."""
+    if sys.platform != "linux":
+        pytest.skip("needs Linux")  # For the guard, without which nothing may run.
     program = Sealed(ebb.path, ebb.directory)
     program.started = ebb.started
     yield program

@@ -7,6 +7,7 @@ import fcntl
 import os
 import socket
 import struct
+import sys
 from pathlib import Path
 
 _CLONE_NEWUSER, _CLONE_NEWNET = 0x10000000, 0x40000000
@@ -41,6 +42,8 @@ def leave_the_network() -> None:
 
     Does nothing where the system allows no such namespace.
     """
+    if sys.platform != "linux":
+        return
     choices = (_CLONE_NEWNET, _CLONE_NEWNET | _CLONE_NEWUSER)
     if namespaces := next(filter(_can_enter, choices), None):
         _enter(namespaces)

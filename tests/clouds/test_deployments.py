@@ -19,7 +19,7 @@ PUBLIC = Path(__file__).resolve().parents[3] / "shared" / "public"
 TAG = "k8s.io/cluster-autoscaler/"
 REPLICAS = 4
 
-needs_public = pytest.mark.skipif(not PUBLIC.is_dir(), reason="there is no ../shared")
+needs_public = pytest.mark.skipif(not PUBLIC.is_dir(), reason="needs ../shared")
 
 
 def published(path):

@@ -188,7 +188,7 @@ def fields_of(value, path=""):
     return {(path, str if isinstance(value, datetime) else type(value))}
 
 
-@pytest.mark.skipif(not RECORDED.exists(), reason="there is no ../shared")
+@pytest.mark.skipif(not RECORDED.exists(), reason="needs ../shared")
 def test_it_says_nothing_that_the_recordings_lack_and_can_say_all_that_they_have(aws, client):
     *answers, refusal = json.loads(RECORDED.read_text())
     aws.manage(aws.add("web", target=1))

@@ -20,7 +20,7 @@ from fake_state import Shortage, State
 from json_schema import published, shape
 
 needs_published = pytest.mark.skipif(
-    published("gce/discovery.json") is None, reason="needs ../shared/public/clouds"
+    published("gce/discovery.json") is None, reason="needs ../shared"
 )
 PROJECT_PATH = f"/compute/v1/projects/{PROJECT}"
 ZONE = f"{PROJECT_PATH}/zones/{FakeGce.zone}"

@@ -66,7 +66,7 @@ def test_an_anonymised_snapshot_and_the_page_keep_the_heals(ebb, save, tmp_path)
     assert "for its replacement" in ebb("explain", *source, "-o", "html").stdout
 
 
-@pytest.mark.skipif(not STORIES.exists(), reason="the recorded stories are not here")
+@pytest.mark.skipif(not STORIES.exists(), reason="needs ../shared")
 @pytest.mark.parametrize(
     "story, want",
     [

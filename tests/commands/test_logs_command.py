@@ -79,7 +79,7 @@ def peak_kib(ebb, opening, piece, count):
     return int(status.split("VmHWM:")[1].split()[0])
 
 
-@pytest.mark.skipif(not os.path.exists("/proc/self/status"), reason="needs Linux's /proc")
+@pytest.mark.skipif(not os.path.exists("/proc/self/status"), reason="needs Linux")
 @pytest.mark.parametrize("as_json", [False, True], ids=["text", "one-json-line"])
 def test_memory_does_not_grow_with_the_log(ebb, as_json):
     lines = LOG + "I0105 09:00:01.000000 1 a.go:1] " + "x" * 50_000 + "\n"

@@ -9,7 +9,7 @@ import pytest
 
 SHARED = Path(__file__).resolve().parents[3] / "shared"
 STORIES = SHARED / "cases" / "stories"
-pytestmark = pytest.mark.skipif(not SHARED.is_dir(), reason="there is no ../shared")
+pytestmark = pytest.mark.skipif(not SHARED.is_dir(), reason="needs ../shared")
 
 
 def first_cause(done):

@@ -207,7 +207,7 @@ def test_keeps_the_uid_that_a_verdict_rests_on(ebb, save, anonymize):
     assert blocker["reason"] == "PodReturnsToNode"
 
 
-@pytest.mark.skipif(not CASES.is_dir(), reason="there is no ../shared")
+@pytest.mark.skipif(not CASES.is_dir(), reason="needs ../shared")
 def test_recorded_cases_keep_their_verdicts(ebb):
     stories = sorted(CASES.glob("stories/*/flags.txt"))
     for flags in stories + sorted(CASES.glob("generated/*/flags.txt"))[::10]:

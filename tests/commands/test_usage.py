@@ -3,6 +3,7 @@
 import re
 import shlex
 import subprocess
+import sys
 
 import pytest
 
@@ -44,7 +45,8 @@ def test_the_plugin_has_the_same_commands_less_run(ebb, plugin):
     assert "kubectl ebb explain" in plugin("explain", "-h").stdout
     refused = plugin("run")
     assert refused.returncode == 2 and "ebb run" in refused.stderr
-    linked = subprocess.run(["ldd", plugin.path], capture_output=True, text=True, check=True)
+    lister = ["otool", "-L"] if sys.platform == "darwin" else ["ldd"]
+    linked = subprocess.run([*lister, plugin.path], capture_output=True, text=True, check=True)
     assert "grpc" not in linked.stdout and "protobuf" not in linked.stdout
 
 
@@ -83,6 +85,7 @@ def test_a_server_that_does_not_answer_gives_status_3(ebb):
     assert str(port) in done.stderr and "hunter2" not in done.stderr
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 def test_a_result_that_cannot_be_written_is_a_failure(ebb, save):
     with open("/dev/full", "w") as full:
         argv = [ebb.path, "explain", "-f", save(two_nodes())]
@@ -108,7 +111,7 @@ def test_flags_may_stand_before_the_command(ebb, save):
     ],
 )
 def test_bash_completes(ebb, line, offers):
-    script = """PATH=$1:$PATH; source <(ebb completion bash)
+    script = """PATH=$1:$PATH; eval "$(ebb completion bash)"
         COMP_LINE=$2 COMP_POINT=${#2}; _ebb_complete; echo "${COMPREPLY[*]}" """
     argv = ["bash", "-c", script, "bash", ebb.path.parent, line]
     assert subprocess.run(argv, capture_output=True, text=True).stdout.split() == offers

@@ -10,11 +10,13 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
 from lab_api import find_binary, wait_for
+from required import require
 
 Browser: TypeAlias = webdriver.Chrome
 
 
 def start_browser(profile: Path) -> Browser:
+    require("chromium", "chromedriver")
     options = webdriver.ChromeOptions()
     options.binary_location = find_binary("chromium")
     quiet = "disable-gpu disable-quic no-first-run disable-background-networking"

@@ -12,6 +12,7 @@ import yaml
 
 from lab import Lab
 from lab_api import Json, LabError, find_binary
+from required import require
 from objects import name_of, rule
 
 DEPLOY = Path(__file__).resolve().parents[2] / "deploy"
@@ -37,6 +38,7 @@ def rendered(
     release: str = "ebb", namespace: str = "kube-system", hooks: bool = False, **values: Any
 ) -> list[Json]:
     """The objects that `helm template` gives for these values."""
+    require("helm")
     helm = [find_binary("helm"), "template", release, str(DEPLOY / "chart")]
     done = subprocess.run(
         [*helm, "--namespace", namespace, f"--no-hooks={not hooks}", "--values", "-"],

@@ -282,7 +282,7 @@ def test_beside_another_autoscaler_it_only_cordons_and_drains_on_a_lease_of_its_
     wait_for("the cordon to be lifted", lambda: not is_marked(node_named(lab, "w0")))
 
 
-@pytest.mark.skipif(not DRAINO_MANIFEST.exists(), reason="Draino's manifest is not here")
+@pytest.mark.skipif(not DRAINO_MANIFEST.exists(), reason="needs ../shared")
 def test_the_arguments_of_drainos_manifest_work_unchanged_under_its_role(lab, ebb):
     *rights, workload = yaml.safe_load_all(DRAINO_MANIFEST.read_text())
     lab.apply(*rights)
