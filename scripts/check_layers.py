@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Checks that each layer under src/ includes only the layers and libraries that it may use."""
+"""Checks that each layer under src/ includes only the layers and libraries that it may use,
+and that only base/system/ knows which system ebb runs on."""
 
 from __future__ import annotations
 
@@ -65,7 +66,32 @@ CONFINED = {
     "utf8proc": ("base/utf8.cc",),
     "pugixml": ("providers/aws/client/xml.cc",),
     "simdjson": ("ingest/", "logs/lines/"),
+    # Beside a plain path, which tests compare them with.
+    "immintrin": ("ingest/syntax/json_scanner.cc",),
+    "arm_neon": ("ingest/syntax/json_scanner.cc",),
 }
+
+SYSTEM_FOLDER = "base/system/"
+# Headers, calls, constants and files that Linux and macOS do not share, or that a static program
+# cannot use.
+SYSTEM_HEADER = re.compile(
+    r"(linux|asm|bits|gnu|mach|mach-o)/|sys/(?!(ioctl|mman|select|socket|stat|types|wait)\.h)"
+    r"|(byteswap|crt_externs|dlfcn|elf|endian|error|features|iconv|malloc|nss|pty|sched|xlocale"
+    r"|[a-hj-z]mmintrin|x86intrin|cpuid)\.h"
+)
+SYSTEM_NAME = re.compile(
+    r"""(?<![\w.>])(
+        (accept4|close_range|copy_file_range|dup3|epoll_\w+|eventfd|execvpe|fallocate|fdatasync
+        |get_nprocs|getauxval|getrandom|gettid|inotify_\w+|malloc_trim|malloc_usable_size
+        |memfd_create|memrchr|mremap|pipe2|posix_fadvise|posix_fallocate|ppoll|prctl|rawmemchr
+        |renameat2|sched_[gs]et\w+|secure_getenv|sendfile|setpriority|signalfd|sigtimedwait|statx
+        |strchrnul|syscall|timerfd_\w+|(pthread|posix_spawn)\w*_np)(?=\()
+        |(environ|program_invocation_\w+|__linux__|__APPLE__|__GLIBC__|CLOCK_BOOTTIME|HOST_NAME_MAX
+        |F_[GS]ETPIPE_SZ|MAP_POPULATE|MSG_NOSIGNAL|O_(DIRECT|NOATIME|PATH|TMPFILE)|POLLRDHUP
+        |RUSAGE_THREAD|SOCK_(CLOEXEC|NONBLOCK))\b
+    )|\bst_[acm]tim(espec)?\b|(?<=")/(proc|sys)/""",
+    re.VERBOSE,
+)
 
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')
 
@@ -79,6 +105,10 @@ def within_reach(layer: str) -> set[str]:
     return {layer}.union(*(within_reach(used) for used in MAY_USE[layer]))
 
 
+def code_of(line: str) -> str:
+    return re.sub(r"(^|\s)//.*", "", line)
+
+
 def faults_of(file: Path, source: Path) -> Iterator[str]:
     path = file.relative_to(source).as_posix()
     layer = layer_of(path)
@@ -88,6 +118,10 @@ def faults_of(file: Path, source: Path) -> Iterator[str]:
     allowed = within_reach(layer) | {None}
     for number, line in enumerate(file.read_text().splitlines(), 1):
         found = INCLUDE.match(line)
+        special = SYSTEM_HEADER.match(found[1]) if found else SYSTEM_NAME.search(code_of(line))
+        if special and not path.startswith(SYSTEM_FOLDER):
+            name = found[1] if found else special[0]
+            yield f"{file}:{number}: only {SYSTEM_FOLDER} may use {name}"
         if found is None:
             continue
         header = found[1]
@@ -101,7 +135,7 @@ def faults_of(file: Path, source: Path) -> Iterator[str]:
 def main(source: Path) -> int:
     files = sorted(file for file in source.rglob("*") if file.suffix in (".h", ".cc"))
     faults = [fault for file in files for fault in faults_of(file, source)]
-    print("\n".join([*faults, f"{len(faults)} forbidden includes in {len(files)} files"]))
+    print("\n".join([*faults, f"{len(faults)} faults in {len(files)} files"]))
     return 1 if faults or not files else 0
 
 

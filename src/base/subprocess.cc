@@ -14,12 +14,14 @@
 
 #include <fmt/format.h>
 
+#include "base/system/calls.h"
+
 namespace ebb {
 namespace {
 
 std::vector<std::string> EnvironmentWith(const std::map<std::string, std::string>& extra) {
   std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char** entry = EnvironmentEntries(); *entry != nullptr; ++entry) {
     const std::string text = *entry;
     if (!extra.contains(text.substr(0, text.find('=')))) entries.push_back(text);
   }
@@ -117,7 +119,7 @@ Result<std::string> Collect(pid_t child, int input, const Subprocess& program,
 
 Result<std::string> OutputOf(const Subprocess& program, const std::stop_token& stop) {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) {
+  if (!OpenPipe(ends)) {
     return Fail(ErrorCode::kFailed, std::generic_category().message(errno));
   }
   const Result<pid_t> child = Spawn(program, ends[1]);

@@ -1,12 +1,13 @@
 #include "cli/stop_signal.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <utility>
+
+#include "base/system/calls.h"
 
 namespace ebb::cli {
 namespace {
@@ -31,8 +32,7 @@ void OnStopSignal(int /*signal*/) {
 }  // namespace
 
 StopSignal::StopSignal(std::function<void()> on_stop) {
-  if (pipe(stop_pipe.data()) != 0) return;
-  for (const int end : stop_pipe) fcntl(end, F_SETFD, FD_CLOEXEC);
+  if (!OpenPipe(stop_pipe)) return;
   listener_ = std::thread([on_stop = std::move(on_stop)] {
     char byte = 0;
     ssize_t count = 0;

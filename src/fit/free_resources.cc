@@ -2,6 +2,8 @@
 
 #include "model/objects/well_known.h"
 
+#include "base/system/widest_vectors.h"
+
 namespace ebb::fit {
 namespace {
 
@@ -9,17 +11,6 @@ constexpr std::size_t kCpuColumn = 0;
 constexpr std::size_t kMemoryColumn = 1;
 constexpr std::size_t kPodsColumn = 2;
 constexpr std::int64_t kPlenty = std::int64_t{1} << 62U;
-
-// The loader picks the widest version that the processor runs. ThreadSanitizer cannot start
-// before that choice is made.
-#if defined(__x86_64__) && defined(__linux__) && !defined(__clang__) && \
-    !defined(__SANITIZE_THREAD__)
-#define EBB_WIDEST_VECTORS                                    \
-  __attribute__((target_clones("avx512f", "avx2", "default"), \
-                 optimize("tree-vectorize", "vect-cost-model=dynamic")))
-#else
-#define EBB_WIDEST_VECTORS
-#endif
 
 /// One bit for each of a block's values that is at least `amount`.
 EBB_WIDEST_VECTORS std::uint64_t BitsAtLeast(const std::int64_t* values, std::int64_t amount) {

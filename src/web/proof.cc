@@ -1,11 +1,10 @@
 #include "web/proof.h"
 
-#include <sys/resource.h>
-
 #include <exception>
 #include <future>
 #include <utility>
 
+#include "base/system/calls.h"
 #include "decide/engine.h"
 #include "explain/page/page_fixes.h"
 #include "fix/edit/steps.h"
@@ -16,14 +15,6 @@ namespace ebb::web {
 namespace {
 
 struct Abandoned : std::exception {};
-
-/// Only Linux has a priority for each thread. It cannot be raised again.
-void YieldToOtherThreads() {
-#ifdef __linux__
-  constexpr int kNiceness = 10;
-  setpriority(PRIO_PROCESS, 0, kNiceness);
-#endif
-}
 
 }  // namespace
 
@@ -47,7 +38,7 @@ Proof::Proof(const live::Answer& answer, std::vector<Symbol> nodes)
 
 std::optional<report::Html> Proof::Run(const std::function<bool()>& abandoned) const {
   std::future<report::Html> found = std::async(std::launch::async, [&] {
-    YieldToOtherThreads();
+    LowerThreadPriority();
     return Search([&] {
       if (abandoned()) throw Abandoned();
     });
