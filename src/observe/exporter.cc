@@ -1,23 +1,19 @@
 #include "observe/exporter.h"
 
-#include <algorithm>
-#include <chrono>
-#include <iterator>
 #include <utility>
-#include <vector>
 
 #include "explain/karpenter/fates.h"
 #include "model/ailment_names.h"
-#include "observe/metrics/gauge_set.h"
 #include "observe/metrics/held_costs.h"
 #include "observe/metrics/plan_gauges.h"
 #include "observe/metrics/process_usage.h"
+#include "observe/metrics/registry.h"
 
 namespace ebb::observe {
 namespace {
 
-void AddAilments(const report::Explanation& explanation, GaugeSet& gauges) {
-  GaugeFamily& troubles =
+void AddAilments(const report::Explanation& explanation, Registry& gauges) {
+  MetricFamily& troubles =
       gauges.Own("autoscaler_troubles", "Signs that the cluster's autoscaler does not work.");
   const auto add = [&](int count, const Ailment& ailment) {
     troubles.Add(count, {{"reason", std::string(NameOf(ailment.sign))},
@@ -43,12 +39,12 @@ Exporter::Exporter(live::Board& board, std::string version, std::size_t max_held
       version_(std::move(version)),
       max_held_series_(max_held_series),
       started_(board.loop().Now()),
-      gauges_(std::make_shared<GaugeSet>()) {
+      gauges_(std::make_shared<Registry>()) {
   board.Subscribe(*this);
 }
 
 void Exporter::Answered(const live::Answer& answer) {
-  auto gauges = std::make_shared<GaugeSet>();
+  auto gauges = std::make_shared<Registry>();
   AddPlanGauges(answer.explanation.plan, {}, *gauges);
   AddAilments(answer.explanation, *gauges);
   // From the summary, so that the totals are those of the page.
@@ -68,7 +64,7 @@ void Exporter::Answered(const live::Answer& answer) {
 std::string Exporter::MetricsText() const {
   // First, so that the gauges are no older than it says.
   const live::Status status = board_.status();
-  GaugeSet gauges = *[&] {
+  Registry gauges = *[&] {
     const std::scoped_lock lock(mutex_);
     return gauges_;
   }();
@@ -77,14 +73,11 @@ std::string Exporter::MetricsText() const {
       .Add(!status.current());
   if (status.serial > 0) {
     gauges.Own("last_decision_timestamp_seconds", "Unix time of the last answer.")
-        .Add(std::chrono::duration<double>(status.answered.time_since_epoch()).count());
+        .Add(InSeconds(status.answered.time_since_epoch()));
   }
-  std::vector<prometheus::MetricFamily> families = gauges.Families();
-  families.push_back(SingleValue("ebb_decisions_total", "Plans made.",
-                                 prometheus::MetricType::Counter,
-                                 static_cast<double>(status.serial)));
-  std::ranges::move(ProcessUsage(started_), std::back_inserter(families));
-  return Exposition(std::move(families));
+  gauges.Counter("ebb_decisions_total", "Plans made.").Add(status.serial);
+  AddProcessUsage(started_, gauges);
+  return gauges.Exposition();
 }
 
 }  // namespace ebb::observe

@@ -11,7 +11,7 @@
 
 namespace ebb::observe {
 
-class GaugeSet;
+class Registry;
 
 /// The metrics of `serve`. They are worked out with each answer, so a scrape never waits for the
 /// judging thread, and still tells when that has fallen silent.
@@ -32,7 +32,7 @@ class Exporter final : public live::Listener {
 
   mutable std::mutex mutex_;
   /// Of the last answer. Never null.
-  std::shared_ptr<const GaugeSet> gauges_;
+  std::shared_ptr<const Registry> gauges_;
 };
 
 }  // namespace ebb::observe

@@ -201,6 +201,8 @@ void Server::Answer(const httplib::Request& request, httplib::Response& response
 }
 
 int Server::Bind(const std::string& host, int port) {
+  // After a failure, newer versions of the library bind nothing until they are stopped.
+  server_->stop();
   if (port == 0) return server_->bind_to_any_port(host);
   return server_->bind_to_port(host, port) ? port : -1;
 }

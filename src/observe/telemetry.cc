@@ -1,7 +1,5 @@
 #include "observe/telemetry.h"
 
-#include <algorithm>
-#include <iterator>
 #include <mutex>
 #include <utility>
 #include <variant>
@@ -13,9 +11,9 @@
 #include "observe/log/decision_log.h"
 #include "observe/log/expander_cautions.h"
 #include "observe/metrics/counters.h"
-#include "observe/metrics/gauge_set.h"
 #include "observe/metrics/gauges.h"
 #include "observe/metrics/process_usage.h"
+#include "observe/metrics/registry.h"
 #include "observe/rate_limiter.h"
 #include "observe/status/status_writer.h"
 #include "observe/status_snapshot.h"
@@ -59,7 +57,7 @@ struct Telemetry::Parts {
   StatusSnapshot snapshot;
   Health health;
 
-  Counters counters;
+  Counters counters{clock};
   VerdictTracker verdicts;
   DecisionLog decision_log;
   RateLimiter rate_limiter;
@@ -131,18 +129,13 @@ std::string Telemetry::MetricsText() const {
     const std::scoped_lock lock(parts_->mutex);
     return parts_->snapshot;
   }();
-  std::vector<prometheus::MetricFamily> families =
-      GaugesOf(snapshot, parts_->setup, parts_->clock.Now());
-  std::ranges::move(parts_->counters.Collect(), std::back_inserter(families));
-  std::ranges::move(ProcessUsage(parts_->started), std::back_inserter(families));
+  Registry metrics = GaugesOf(snapshot, parts_->setup, parts_->clock.Now());
+  parts_->counters.CopyTo(metrics);
+  parts_->heals.CopyTo(metrics);
+  AddProcessUsage(parts_->started, metrics);
   // Dashboards sum cluster-autoscaler's metrics over all pods, and another pod has the true ones.
-  if (parts_->setup.heals_only) {
-    std::erase_if(families, [](const auto& family) {
-      return family.name.starts_with("cluster_autoscaler_");
-    });
-  }
-  std::ranges::move(parts_->heals.Collect(), std::back_inserter(families));
-  return Exposition(std::move(families));
+  if (parts_->setup.heals_only) metrics.DropAllStartingWith("cluster_autoscaler_");
+  return metrics.Exposition(parts_->clock.Elapsed());
 }
 
 HealthAnswer Telemetry::Liveness() const {

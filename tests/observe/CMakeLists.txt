@@ -1,1 +1,1 @@
-ebb_test(observe TIMED USES observe decide logs LIBS nlohmann_json::nlohmann_json PkgConfig::observe_libs)
+ebb_test(observe TIMED USES observe decide logs LIBS nlohmann_json::nlohmann_json ebb_httplib)

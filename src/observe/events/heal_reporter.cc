@@ -43,42 +43,37 @@ std::uint64_t GistOf(const Heal& heal) {
 
 HealReporter::HealReporter(const TelemetrySetup& setup, ports::ClusterApi& api, Log& log)
     : setup_(setup), policy_(setup.policy.heal), api_(api), log_(log) {
-  if (!policy_.enabled()) return;
-  for (const auto& [name, help] : kDeedMetrics) {
-    auto& family = prometheus::BuildCounter()
-                       .Name((policy_.draino ? "draino_" : "ebb_heal_") + std::string(name))
-                       .Help(std::string(help))
-                       .Register(registry_);
-    for (const char* const result : {"succeeded", "failed"}) family.Add({{"result", result}});
-    operations_.push_back(&family);
+  for (std::size_t operation = 0; operation < kDeedMetrics.size(); ++operation) {
+    for (const bool succeeded : {true, false})
+      Count(static_cast<Operation>(operation), succeeded, 0);
   }
-  steps_ = &prometheus::BuildGauge()
-                .Name("ebb_heal_nodes")
-                .Help("Nodes at each step of healing.")
-                .Register(registry_);
-  breaker_ = &prometheus::BuildGauge()
-                  .Name("ebb_heal_breaker_tripped")
-                  .Help("1 while the breaker stops all cordons and deletions.")
-                  .Register(registry_)
-                  .Add({});
   SetGauges(nullptr);
 }
 
 void HealReporter::SetGauges(const Plan* plan) {
-  if (steps_ == nullptr) return;
+  if (!policy_.enabled()) return;
+  const std::scoped_lock lock(metrics_mutex_);
+  MetricFamily& steps = metrics_.Own("heal_nodes", "Nodes at each step of healing.");
   for (int index = 0; index <= static_cast<int>(Heal::Step::kFailed); ++index) {
     const auto step = static_cast<Heal::Step>(index);
     const auto nodes = plan != nullptr ? std::ranges::count(plan->heals, step, &Heal::step) : 0;
-    steps_->Add({{"step", std::string(report::NameOf(step))}}).Set(static_cast<double>(nodes));
+    steps.Set(nodes, {{"step", std::string(report::NameOf(step))}});
   }
-  breaker_->Set(plan != nullptr && !breaker_said_.empty() ? 1 : 0);
+  metrics_.Own("heal_breaker_tripped", "1 while the breaker stops all cordons and deletions.")
+      .Set(plan != nullptr && !breaker_said_.empty());
 }
 
-void HealReporter::Count(Operation operation, bool succeeded) {
-  if (operations_.empty()) return;
-  operations_[static_cast<std::size_t>(operation)]
-      ->Add({{"result", succeeded ? "succeeded" : "failed"}})
-      .Increment();
+void HealReporter::Count(Operation operation, bool succeeded, int times) {
+  if (!policy_.enabled()) return;
+  const auto& [name, help] = kDeedMetrics[static_cast<std::size_t>(operation)];
+  const std::scoped_lock lock(metrics_mutex_);
+  metrics_.Counter((policy_.draino ? "draino_" : "ebb_heal_") + std::string(name), help)
+      .Add(times, {{"result", succeeded ? "succeeded" : "failed"}});
+}
+
+void HealReporter::CopyTo(Registry& metrics) const {
+  const std::scoped_lock lock(metrics_mutex_);
+  metrics.Include(metrics_);
 }
 
 void HealReporter::Record(const Node& node, std::string_view reason, std::string message,

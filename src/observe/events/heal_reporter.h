@@ -2,16 +2,12 @@
 
 #include <cstdint>
 #include <map>
+#include <mutex>
 #include <string>
 #include <string_view>
-#include <vector>
-
-#include <prometheus/counter.h>
-#include <prometheus/family.h>
-#include <prometheus/gauge.h>
-#include <prometheus/registry.h>
 
 #include "observe/log/log.h"
+#include "observe/metrics/registry.h"
 #include "observe/telemetry.h"
 #include "report/sentences/sentences.h"
 
@@ -27,9 +23,7 @@ class HealReporter {
   /// Returns whether it has logged the event.
   bool OnEvent(const ports::ControllerEvent& event, const report::Wording& wording);
   /// Safe from any thread.
-  [[nodiscard]] std::vector<prometheus::MetricFamily> Collect() const {
-    return registry_.Collect();
-  }
+  void CopyTo(Registry& metrics) const;
 
  private:
   /// What is counted, each with a `result`.
@@ -44,17 +38,15 @@ class HealReporter {
   void EndDrain(const NodePtr& node, const std::string& failure, Time now);
   void EndSchedule(const NodePtr& node, std::string_view outcome, Time now);
   void Record(const Node& node, std::string_view reason, std::string message, bool warning = false);
-  void Count(Operation operation, bool succeeded);
+  void Count(Operation operation, bool succeeded, int times = 1);
   void SetGauges(const Plan* plan);
 
   const TelemetrySetup& setup_;
   const HealPolicy& policy_;
   ports::ClusterApi& api_;
   Log& log_;
-  prometheus::Registry registry_;
-  std::vector<prometheus::Family<prometheus::Counter>*> operations_;
-  prometheus::Family<prometheus::Gauge>* steps_ = nullptr;
-  prometheus::Gauge* breaker_ = nullptr;
+  mutable std::mutex metrics_mutex_;
+  Registry metrics_;
 
   /// What was last said of each node, and of the breaker.
   std::map<Symbol, std::uint64_t> said_;

@@ -1,49 +1,35 @@
 #include "observe/metrics/counters.h"
 
-#include <chrono>
 #include <set>
+#include <string_view>
+#include <utility>
 #include <variant>
 
 #include "model/objects/well_known.h"
 #include "model/plan/purpose_names.h"
 #include "observe/event_words.h"
 #include "report/sentences/evidence_of.h"
-#include "report/text/terminal.h"
 
 namespace ebb::observe {
 namespace {
 
-double InSeconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
-
-prometheus::Histogram::BucketBoundaries GrowingBuckets(double first, double factor, int count) {
-  prometheus::Histogram::BucketBoundaries bounds{first};
-  while (std::ssize(bounds) < count) bounds.push_back(bounds.back() * factor);
-  return bounds;
-}
-
 /// Both are empty for a node without a GPU.
-prometheus::Labels GpuLabels(const Node* node, const Policy& policy) {
-  prometheus::Labels labels{{"gpu_resource_name", ""}, {"gpu_name", ""}};
-  if (node == nullptr) return labels;
+MetricLabels GpuLabels(const Node* node, const Policy& policy) {
   for (const Symbol& gpu : known::kGpus) {
-    if (node->capacity.Get(gpu) == 0 && node->allocatable.Get(gpu) == 0) continue;
+    if (node == nullptr || (node->capacity.Get(gpu) == 0 && node->allocatable.Get(gpu) == 0))
+      continue;
     const Symbol& name = node->labels.Get(policy.health.gpu_label);
-    labels["gpu_resource_name"] = gpu.str();
-    labels["gpu_name"] = name.empty() ? "generic" : report::Safe(name.view());
-    break;
+    return {{"gpu_name", name.empty() ? "generic" : name.str()}, {"gpu_resource_name", gpu.str()}};
   }
+  return {{"gpu_name", ""}, {"gpu_resource_name", ""}};
+}
+
+MetricLabels WithReason(MetricLabels labels, std::string_view reason) {
+  labels.push_back({"reason", std::string(reason)});
   return labels;
 }
 
-prometheus::Labels WithLabel(prometheus::Labels labels, const std::string& name,
-                             std::string_view value) {
-  labels[name] = report::Safe(value);
-  return labels;
-}
-
-prometheus::Labels GroupLabel(const Symbol& group) {
-  return WithLabel({}, "node_group", group.view());
-}
+MetricLabels GroupLabel(const Symbol& group) { return {{"node_group", group.str()}}; }
 
 /// The cluster totals that hold something up in this plan, as direction and resource.
 std::set<std::pair<std::string_view, Symbol>> BindingTotals(const Plan& plan) {
@@ -77,21 +63,21 @@ struct Counters::Visitor {
   const StatusSnapshot& snapshot;
 
   /// From 1.36 the plain counter has the GPU labels too, and the GPU counter is kept beside it.
-  static void CountNodes(CounterFamily& all, CounterFamily& with_gpu, prometheus::Labels labels,
+  static void CountNodes(MetricFamily& all, MetricFamily& with_gpu, MetricLabels labels,
                          double nodes) {
-    if (!labels["gpu_resource_name"].empty()) with_gpu.Add(labels).Increment(nodes);
-    all.Add(WithLabel(std::move(labels), "dra_drivers", "")).Increment(nodes);
+    if (!labels.front().value.empty()) with_gpu.Add(nodes, labels);
+    labels.insert(labels.begin(), MetricLabel{"dra_drivers", ""});
+    all.Add(nodes, std::move(labels));
   }
 
-  [[nodiscard]] prometheus::Labels GpuLabelsOf(const Symbol& name) const {
+  [[nodiscard]] MetricLabels GpuLabelsOf(const Symbol& name) const {
     const GroupVerdict* const group = snapshot.plan ? snapshot.plan->FindGroup(name) : nullptr;
     const bool known = group != nullptr && group->node_template;
     return GpuLabels(known ? group->node_template->node.get() : nullptr, *snapshot.policy);
   }
 
   void Failure(bool of_provider) const {
-    counters.errors_.Add({{"type", of_provider ? "cloudProviderError" : "apiCallError"}})
-        .Increment();
+    counters.errors_.Add(1, {{"type", of_provider ? "cloudProviderError" : "apiCallError"}});
   }
 
   void operator()(const ports::Heartbeat& beat) const {
@@ -122,7 +108,7 @@ struct Counters::Visitor {
     const ScaleUp& up = accepted.scale_up;
     CountNodes(counters.scaled_up_, counters.scaled_up_gpu_, GpuLabelsOf(up.group),
                up.to - up.from);
-    counters.added_.Add(GroupLabel(up.group)).Increment(up.to - up.from);
+    counters.added_.Add(up.to - up.from, GroupLabel(up.group));
   }
 
   void operator()(const ports::ScaleUpFailed& failed) const {
@@ -131,29 +117,27 @@ struct Counters::Visitor {
                                : failed.cause == Cause::kProviderError ? "cloudProviderError"
                                                                        : failed.backoff.error_code;
     CountNodes(counters.failed_scale_ups_, counters.failed_gpu_scale_ups_,
-               WithLabel(GpuLabelsOf(failed.group), "reason", reason), 1);
-    counters.failed_creations_.Add(WithLabel({}, "reason", reason)).Increment(failed.nodes);
+               WithReason(GpuLabelsOf(failed.group), reason), 1);
+    counters.failed_creations_.Add(failed.nodes, {{"reason", reason}});
     if (failed.cause == Cause::kProviderError) Failure(true);
   }
 
   void operator()(const ports::InstancesCleanedUp& cleaned) const {
     if (cleaned.error) return Failure(true);
     if (cleaned.cleanup.action != InstanceCleanup::Action::kDeleteUnregistered) return;
-    counters.unregistered_removed_.Add({}).Increment(
-        static_cast<double>(cleaned.cleanup.instances.size()));
+    counters.unregistered_removed_.Add(cleaned.cleanup.instances.size());
   }
 
   void operator()(const ports::PodEvicted&) const {
-    counters.evicted_.Add({{"eviction_result", "succeeded"}}).Increment();
+    counters.evicted_.Add(1, {{"eviction_result", "succeeded"}});
   }
 
   void operator()(const ports::EvictionFailed&) const {
-    counters.evicted_.Add({{"eviction_result", "failed"}}).Increment();
+    counters.evicted_.Add(1, {{"eviction_result", "failed"}});
   }
 
   void operator()(const ports::RemovalAborted& aborted) const {
-    counters.aborted_.Add(WithLabel(GroupLabel(aborted.group), "reason", LabelOf(aborted.cause)))
-        .Increment();
+    counters.aborted_.Add(1, WithReason(GroupLabel(aborted.group), LabelOf(aborted.cause)));
     if (aborted.error.message.empty()) return;
     Failure(aborted.cause == ports::RemovalAborted::Cause::kDeleteFailed);
   }
@@ -163,125 +147,76 @@ struct Counters::Visitor {
     const bool its_own = removed.purpose == Purpose::kEmpty || removed.purpose == Purpose::kUnready;
     const std::string_view reason = NameOf(its_own ? removed.purpose : Purpose::kUnderutilized);
     CountNodes(counters.scaled_down_, counters.scaled_down_gpu_,
-               WithLabel(GpuLabels(removed.node.get(), *snapshot.policy), "reason", reason), 1);
-    counters.removed_.Add(WithLabel(GroupLabel(removed.group), "reason", NameOf(removed.purpose)))
-        .Increment();
+               WithReason(GpuLabels(removed.node.get(), *snapshot.policy), reason), 1);
+    counters.removed_.Add(1, WithReason(GroupLabel(removed.group), NameOf(removed.purpose)));
     counters.Took("scaleDown:nodeDeletion", removed.took);
-    counters.removal_latency_.Add({{"deleted", "true"}}, GrowingBuckets(1, 1.5, 19))
-        .Observe(InSeconds(removed.took));
+    counters.removal_latency_.Observe(removed.took, {{"deleted", "true"}});
   }
 
   void operator()(const ports::NodeVanished& vanished) const {
-    counters.vanished_.Add(GroupLabel(vanished.group)).Increment();
+    counters.vanished_.Add(1, GroupLabel(vanished.group));
   }
 
   void operator()(const ports::NodeSteered& steered) const {
-    counters.steered_.Add(WithLabel({}, "change", LabelOf(steered.change))).Increment();
+    counters.steered_.Add(1, {{"change", std::string(LabelOf(steered.change))}});
     if (steered.change != ports::NodeSteered::Change::kOpened) return;
-    counters.reopen_latency_.Add({}, GrowingBuckets(0.01, 2, 12)).Observe(InSeconds(steered.took));
+    counters.reopen_latency_.Observe(steered.took);
   }
 
   template <typename Other>
   void operator()(const Other&) const {}
 };
 
-Counters::CounterFamily& Counters::AddCounter(const std::string& name, const std::string& help) {
-  return prometheus::BuildCounter().Name(name).Help(help).Register(registry_);
-}
-
-Counters::Counters()
-    : last_activity_(prometheus::BuildGauge()
-                         .Name("cluster_autoscaler_last_activity")
-                         .Help("Unix time at which each part of the loop was last current.")
-                         .Register(registry_)),
-      durations_(prometheus::BuildHistogram()
-                     .Name("cluster_autoscaler_function_duration_seconds")
-                     .Help("How long decisions, provider refreshes and removals take.")
-                     .Register(registry_)),
-      duration_quantiles_(prometheus::BuildSummary()
-                              .Name("cluster_autoscaler_function_duration_quantile_seconds")
-                              .Help("The same durations, as quantiles over the last hour.")
-                              .Register(registry_)),
-      removal_latency_(prometheus::BuildHistogram()
-                           .Name("cluster_autoscaler_node_removal_latency_seconds")
-                           .Help("From a node's deletion taint until the provider agrees.")
-                           .Register(registry_)),
-      reopen_latency_(prometheus::BuildHistogram()
-                          .Name("ebb_node_reopen_seconds")
-                          .Help("From the plan to reopen a node until its taint is lifted.")
-                          .Register(registry_)),
-      errors_(AddCounter("cluster_autoscaler_errors_total", "Failed calls, by who failed them.")),
-      scaled_up_(AddCounter("cluster_autoscaler_scaled_up_nodes_total", "Nodes asked for.")),
-      scaled_up_gpu_(
-          AddCounter("cluster_autoscaler_scaled_up_gpu_nodes_total", "GPU nodes asked for.")),
-      failed_scale_ups_(
-          AddCounter("cluster_autoscaler_failed_scale_ups_total", "Scale-ups that failed.")),
-      failed_gpu_scale_ups_(AddCounter("cluster_autoscaler_failed_gpu_scale_ups_total",
-                                       "Scale-ups of GPU groups that failed.")),
-      failed_creations_(AddCounter("cluster_autoscaler_failed_node_creations_total",
-                                   "Nodes that were asked for and never came.")),
-      scaled_down_(AddCounter("cluster_autoscaler_scaled_down_nodes_total", "Nodes removed.")),
-      scaled_down_gpu_(
-          AddCounter("cluster_autoscaler_scaled_down_gpu_nodes_total", "GPU nodes removed.")),
-      evicted_(AddCounter("cluster_autoscaler_evicted_pods_total", "Evictions, by result.")),
-      unregistered_removed_(AddCounter("cluster_autoscaler_old_unregistered_nodes_removed_count",
-                                       "Machines deleted because they never registered.")),
-      skipped_(AddCounter("cluster_autoscaler_skipped_scale_events_count",
-                          "Decisions in which a limit on the whole cluster stopped a change.")),
-      decisions_(AddCounter("ebb_decisions_total", "Plans made.")),
-      added_(AddCounter("ebb_nodes_added_total", "Nodes asked for, by group.")),
-      removed_(AddCounter("ebb_nodes_removed_total", "Nodes removed, by group and reason.")),
-      aborted_(AddCounter("ebb_removals_aborted_total", "Removals given up, by group and reason.")),
-      vanished_(AddCounter("ebb_nodes_vanished_total", "Nodes that something else removed.")),
-      steered_(AddCounter("ebb_steering_changes_total", "Nodes closed, opened and graded.")) {
+Counters::Counters(const ports::Clock& clock) : clock_(clock) {
   // A rate misses the first increase of a series that did not exist before it.
-  const prometheus::Labels no_gpu{{"gpu_resource_name", ""}, {"gpu_name", ""}, {"dra_drivers", ""}};
-  scaled_up_.Add(no_gpu);
+  const MetricLabels no_gpu{{"dra_drivers", ""}, {"gpu_name", ""}, {"gpu_resource_name", ""}};
+  scaled_up_.Add(0, no_gpu);
   for (const char* const reason : {"empty", "underutilized", "unready"}) {
-    scaled_down_.Add(WithLabel(no_gpu, "reason", reason));
+    scaled_down_.Add(0, WithReason(no_gpu, reason));
   }
   for (const char* const reason : {"cloudProviderError", "apiCallError", "timeout"}) {
-    failed_scale_ups_.Add(WithLabel(no_gpu, "reason", reason));
+    failed_scale_ups_.Add(0, WithReason(no_gpu, reason));
   }
-  for (const char* const type : {"cloudProviderError", "apiCallError"})
-    errors_.Add({{"type", type}});
-  for (const char* const result : {"succeeded", "failed"})
-    evicted_.Add({{"eviction_result", result}});
-  unregistered_removed_.Add({});
-  decisions_.Add({});
+  errors_.Add(0, {{"type", "cloudProviderError"}}).Add(0, {{"type", "apiCallError"}});
+  evicted_.Add(0, {{"eviction_result", "succeeded"}}).Add(0, {{"eviction_result", "failed"}});
+  unregistered_removed_.Add(0);
+  decisions_.Add(0);
 }
 
 void Counters::Took(const std::string& function, Duration duration) {
-  const prometheus::Labels labels{{"function", function}};
-  durations_.Add(labels, GrowingBuckets(0.01, 1.5, 30)).Observe(InSeconds(duration));
-  duration_quantiles_
-      .Add(labels, prometheus::Summary::Quantiles{{0.5, 0.05}, {0.9, 0.01}, {0.99, 0.001}},
-           std::chrono::hours(1))
-      .Observe(InSeconds(duration));
+  durations_.Observe(duration, {{"function", function}});
+  duration_quantiles_.Observe(duration, {{"function", function}}, clock_.Elapsed());
 }
 
 void Counters::Active(const std::string& activity, Time at) {
-  last_activity_.Add({{"activity", activity}}).Set(InSeconds(at.time_since_epoch()));
+  last_activity_.Set(InSeconds(at.time_since_epoch()), {{"activity", activity}});
 }
 
 void Counters::Decided(const ports::Decision& decision) {
-  decisions_.Add({}).Increment();
+  const auto totals = BindingTotals(decision.plan);
+  const std::scoped_lock lock(mutex_);
+  decisions_.Add(1);
   Took("main", decision.took);
   for (const char* const activity : {"main", "autoscaling", "scaleUp", "scaleDown"}) {
     Active(activity, decision.plan.now);
   }
-  for (const auto& [direction, resource] : BindingTotals(decision.plan)) {
+  for (const auto& [direction, resource] : totals) {
     if (resource != known::kCpu && resource != known::kMemory) continue;
-    skipped_
-        .Add({{"direction", std::string(direction)},
-              {"reason", resource == known::kCpu ? "CpuResourceLimit" : "MemoryResourceLimit"}})
-        .Increment();
+    skipped_.Add(
+        1, {{"direction", std::string(direction)},
+            {"reason", resource == known::kCpu ? "CpuResourceLimit" : "MemoryResourceLimit"}});
   }
 }
 
 void Counters::OnEvent(Time at, const ports::ControllerEvent& event,
                        const StatusSnapshot& snapshot) {
+  const std::scoped_lock lock(mutex_);
   std::visit(Visitor{*this, at, snapshot}, event);
+}
+
+void Counters::CopyTo(Registry& metrics) const {
+  const std::scoped_lock lock(mutex_);
+  metrics.Include(registry_);
 }
 
 }  // namespace ebb::observe

@@ -1,23 +1,19 @@
 #include "observe/metrics/gauges.h"
 
 #include <algorithm>
-#include <chrono>
 #include <optional>
 #include <string>
 
 #include "explain/plan_summary.h"
 #include "model/objects/well_known.h"
 #include "observe/event_words.h"
-#include "observe/metrics/gauge_set.h"
 #include "observe/metrics/held_costs.h"
 #include "observe/metrics/plan_gauges.h"
 
 namespace ebb::observe {
 namespace {
 
-double SecondsBetween(Time from, Time to) {
-  return std::max(0.0, std::chrono::duration<double>(to - from).count());
-}
+double SecondsBetween(Time from, Time to) { return std::max(0.0, InSeconds(to - from)); }
 
 std::string TaintType(const Taint& taint, const HealthPolicy& policy) {
   const std::string_view key = taint.key.view();
@@ -36,7 +32,7 @@ std::string TaintType(const Taint& taint, const HealthPolicy& policy) {
                                                                           : "other";
 }
 
-void AddLimitGauges(const TotalLimits& totals, GaugeSet& gauges) {
+void AddLimitGauges(const TotalLimits& totals, Registry& gauges) {
   constexpr double kGibibyte = 1U << 30U;
   gauges.Compatible("max_nodes_count", "The limit on nodes; 0 for none.").Add(totals.max_nodes);
   gauges.Compatible("cpu_limits_cores", "The limits on cores in the cluster.")
@@ -47,7 +43,7 @@ void AddLimitGauges(const TotalLimits& totals, GaugeSet& gauges) {
       .Add(static_cast<double>(totals.memory_gib.max) * kGibibyte, {{"direction", "maximum"}});
 }
 
-void AddClusterGauges(const Plan& plan, GaugeSet& gauges) {
+void AddClusterGauges(const Plan& plan, Registry& gauges) {
   gauges.Compatible("cluster_safe_to_autoscale", "0 while too many nodes are not ready.")
       .Add(!HasGate(plan, Reason::kClusterUnhealthy));
   gauges.Compatible("scale_down_in_cooldown", "1 while a cool-down holds removals.")
@@ -65,7 +61,7 @@ void AddClusterGauges(const Plan& plan, GaugeSet& gauges) {
   gauges.Compatible("unneeded_nodes_count", "Nodes whose timer runs.").Add(plan.unneeded.size());
 }
 
-void AddPendingGauges(const Plan& plan, GaugeSet& gauges) {
+void AddPendingGauges(const Plan& plan, Registry& gauges) {
   std::int64_t unschedulable = 0;
   std::int64_t unprocessed = 0;
   for (const PendingVerdict& pending : plan.pending) {
@@ -81,8 +77,8 @@ void AddPendingGauges(const Plan& plan, GaugeSet& gauges) {
       .Add(unprocessed, {{"type", "scheduler_unprocessed"}});
 }
 
-void AddGroupGauges(const GroupVerdict& group, GaugeSet& gauges) {
-  const GaugeLabels name{{"node_group", group.name.str()}};
+void AddGroupGauges(const GroupVerdict& group, Registry& gauges) {
+  const MetricLabels name{{"node_group", group.name.str()}};
   const std::int32_t min = std::max(group.min.value_or(0), group.provider_min.value_or(0));
   const std::int32_t max = group.max.value_or(INT32_MAX);
   gauges.Compatible("node_group_min_count", "A group's minimum size.").Add(min, name);
@@ -94,13 +90,13 @@ void AddGroupGauges(const GroupVerdict& group, GaugeSet& gauges) {
            {name[0], {"reason", group.backoff ? group.backoff->error_code : ""}});
 }
 
-void AddNodeGauges(const StatusSnapshot& snapshot, const Plan& plan, GaugeSet& gauges) {
-  GaugeFamily& cores =
+void AddNodeGauges(const StatusSnapshot& snapshot, const Plan& plan, Registry& gauges) {
+  MetricFamily& cores =
       gauges.Compatible("cluster_cpu_current_cores", "Cores in the cluster.").Add(0);
-  GaugeFamily& memory =
+  MetricFamily& memory =
       gauges.Compatible("cluster_memory_current_bytes", "Memory in the cluster.").Add(0);
-  GaugeFamily& taints = gauges.Compatible("node_taints_count", "Taints on nodes, by type.");
-  GaugeFamily& unremovable =
+  MetricFamily& taints = gauges.Compatible("node_taints_count", "Taints on nodes, by type.");
+  MetricFamily& unremovable =
       gauges.Compatible("unremovable_nodes_count", "Nodes that stay, by the number of the reason.");
   for (const ReasonInfo& reason : kReasons) {
     const int number = reason.unremovable_number;
@@ -138,22 +134,22 @@ HeldCosts CostsOf(const StatusSnapshot& snapshot, const Plan& plan) {
 }
 
 void AddRemovalGauges(const StatusSnapshot& snapshot, const Plan& plan, Time now,
-                      GaugeSet& gauges) {
-  GaugeFamily& due = gauges.Own("node_removal_remaining_seconds",
-                                "The time left until an unneeded node may be removed.");
+                      Registry& gauges) {
+  MetricFamily& due = gauges.Own("node_removal_remaining_seconds",
+                                 "The time left until an unneeded node may be removed.");
   for (const Unneeded& unneeded : plan.unneeded) {
     const NodeVerdict* const verdict = plan.FindNode(unneeded.node);
     if (verdict == nullptr || unneeded.due >= kNever) continue;
     due.Add(SecondsBetween(now, unneeded.due),
             {{"node", unneeded.node.str()}, {"node_group", verdict->group.str()}});
   }
-  GaugeFamily& running =
+  MetricFamily& running =
       gauges.Own("node_removal_elapsed_seconds", "How long a removal in flight has taken so far.");
   for (const auto& [node, removal] : snapshot.removals) {
     running.Add(SecondsBetween(removal.started, now),
                 {{"node", node.str()}, {"node_group", removal.group.str()}});
   }
-  GaugeFamily& overdue = gauges.Own(
+  MetricFamily& overdue = gauges.Own(
       "node_group_overdue_nodes", "Nodes past --max-node-age that cannot be replaced, by reason.");
   for (const auto& [node, reason] : plan.consolidation.replacements.overdue) {
     if (const NodeVerdict* const verdict = plan.FindNode(node))
@@ -163,8 +159,8 @@ void AddRemovalGauges(const StatusSnapshot& snapshot, const Plan& plan, Time now
   gauges.Compatible("pending_node_deletions", "Removals in flight.").Add(snapshot.removals.size());
 }
 
-void AddSteeringGauges(const Plan& plan, GaugeSet& gauges) {
-  GaugeFamily& nodes = gauges.Own("steered_nodes", "Nodes with a steering taint, by its kind.");
+void AddSteeringGauges(const Plan& plan, Registry& gauges) {
+  MetricFamily& nodes = gauges.Own("steered_nodes", "Nodes with a steering taint, by its kind.");
   nodes.Add(0, {{"state", "closed"}}).Add(0, {{"state", "graded"}});
   for (const NodeVerdictPtr& verdict : plan.nodes) {
     const Steering steering = SteeringOf(*verdict->node);
@@ -173,19 +169,20 @@ void AddSteeringGauges(const Plan& plan, GaugeSet& gauges) {
 }
 
 void AddProcessGauges(const StatusSnapshot& snapshot, const TelemetrySetup& setup,
-                      GaugeSet& gauges) {
+                      Registry& gauges) {
   using ports::Dependency;
   AddBuildGauge(setup.version, gauges);
   gauges.Own("leader", "1 on the replica that decides.").Add(snapshot.leading);
   gauges.Own("dry_run", "1 if this replica only logs what it would do.").Add(setup.dry_run);
   gauges.Own("steering_suspended", "1 while hard steering is asked for, and closes no node.")
       .Add(snapshot.steering_suspended.has_value());
-  GaugeFamily& waits = gauges.Own("node_removal_waiting",
-                                  "1 while a removal or a drain waits, by what it waits for.");
+  MetricFamily& waits = gauges.Own("node_removal_waiting",
+                                   "1 while a removal or a drain waits, by what it waits for.");
   for (const auto& [node, wait] : snapshot.waits) {
     waits.Add(1, {{"node", node.str()}, {"reason", std::string(LabelOf(wait.what))}});
   }
-  GaugeFamily& troubles = gauges.Own("troubles", "Things that ebb needs and that are failing now.");
+  MetricFamily& troubles =
+      gauges.Own("troubles", "Things that ebb needs and that are failing now.");
   for (const Dependency with :
        {Dependency::kWatch, Dependency::kProvider, Dependency::kGroup, Dependency::kLease,
         Dependency::kState, Dependency::kNode, Dependency::kMachine}) {
@@ -198,11 +195,10 @@ void AddProcessGauges(const StatusSnapshot& snapshot, const TelemetrySetup& setu
 
 }  // namespace
 
-std::vector<prometheus::MetricFamily> GaugesOf(const StatusSnapshot& snapshot,
-                                               const TelemetrySetup& setup, Time now) {
-  GaugeSet gauges;
+Registry GaugesOf(const StatusSnapshot& snapshot, const TelemetrySetup& setup, Time now) {
+  Registry gauges;
   AddProcessGauges(snapshot, setup, gauges);
-  if (!snapshot.plan) return gauges.Families();
+  if (!snapshot.plan) return gauges;
   const Plan& plan = *snapshot.plan;
   AddLimitGauges(snapshot.policy->totals, gauges);
   AddClusterGauges(plan, gauges);
@@ -218,7 +214,7 @@ std::vector<prometheus::MetricFamily> GaugesOf(const StatusSnapshot& snapshot,
   AddNodeGauges(snapshot, plan, gauges);
   AddRemovalGauges(snapshot, plan, now, gauges);
   AddSteeringGauges(plan, gauges);
-  return gauges.Families();
+  return gauges;
 }
 
 }  // namespace ebb::observe

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <vector>
-
-#include <prometheus/metric_family.h>
-
+#include "observe/metrics/registry.h"
 #include "observe/status_snapshot.h"
 #include "observe/telemetry.h"
 
@@ -11,7 +8,6 @@ namespace ebb::observe {
 
 /// The gauges, read from the last plan when they are scraped. So a decision pays nothing for them,
 /// and no series outlives its node or group.
-std::vector<prometheus::MetricFamily> GaugesOf(const StatusSnapshot& snapshot,
-                                               const TelemetrySetup& setup, Time now);
+Registry GaugesOf(const StatusSnapshot& snapshot, const TelemetrySetup& setup, Time now);
 
 }  // namespace ebb::observe

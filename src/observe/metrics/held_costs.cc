@@ -37,12 +37,12 @@ std::vector<HeldCosts::Charge> ChargesFor(const NodeVerdict& verdict, Reason las
 /// Fills the two families of one subject.
 template <typename Key, typename Labeller>
 void ExportShares(const std::string& subject, const HashMap<Key, HeldCosts::Share>& shares,
-                  std::size_t limit, const Labeller& labels_of, GaugeSet& gauges) {
-  GaugeFamily& costs = gauges.Own(subject + "_held_hourly_cost",
-                                  "What held nodes cost an hour, each split among its causes.");
-  GaugeFamily& nodes =
+                  std::size_t limit, const Labeller& labels_of, Registry& gauges) {
+  MetricFamily& costs = gauges.Own(subject + "_held_hourly_cost",
+                                   "What held nodes cost an hour, each split among its causes.");
+  MetricFamily& nodes =
       gauges.Own(subject + "_held_node_shares", "Held nodes, each split among its causes.");
-  const auto add = [&](const HeldCosts::Share& share, const GaugeLabels& labels) {
+  const auto add = [&](const HeldCosts::Share& share, const MetricLabels& labels) {
     if (share.hourly) costs.Add(*share.hourly, labels);
     nodes.Add(share.nodes, labels);
   };
@@ -57,7 +57,7 @@ void ExportShares(const std::string& subject, const HashMap<Key, HeldCosts::Shar
   if (cut == ranked.end()) return;
   HeldCosts::Share rest;
   for (auto at = cut; at != ranked.end(); ++at) rest += (*at)->second;
-  GaugeLabels others = labels_of(Key());
+  MetricLabels others = labels_of(Key());
   for (auto& label : others) label.value = kOtherNames;
   add(rest, others);
 }
@@ -79,7 +79,7 @@ void HeldCosts::AddHeld(const NodeVerdict& verdict, const std::optional<Price>& 
   for (const Charge& charge : charges) shares_[charge] += each;
 }
 
-void HeldCosts::Export(std::size_t max_series, GaugeSet& gauges) const {
+void HeldCosts::Export(std::size_t max_series, Registry& gauges) const {
   gauges.Own("held_nodes", "Idle nodes that cannot be removed.").Add(held_.priced + held_.unpriced);
   gauges.Own("unpriced_nodes", "Nodes that are in no cost, since their price is unknown.")
       .Add(held_.unpriced, {{"held", "true"}})
@@ -96,13 +96,13 @@ void HeldCosts::Export(std::size_t max_series, GaugeSet& gauges) const {
     causes[charge.second] += share;
     namespaces[charge.first.key.ns] += share;
   }
-  const auto cause_labels = [](Reason reason) -> GaugeLabels {
+  const auto cause_labels = [](Reason reason) -> MetricLabels {
     return {{"reason", std::string(NameOf(reason))}};
   };
-  const auto namespace_labels = [](const Symbol& ns) -> GaugeLabels {
+  const auto namespace_labels = [](const Symbol& ns) -> MetricLabels {
     return {{"namespace", NameOrNone(ns)}};
   };
-  const auto workload_labels = [](const Charge& charge) -> GaugeLabels {
+  const auto workload_labels = [](const Charge& charge) -> MetricLabels {
     return {{"namespace", NameOrNone(charge.first.key.ns)},
             {"kind", NameOrNone(charge.first.kind)},
             {"workload", NameOrNone(charge.first.key.name)},

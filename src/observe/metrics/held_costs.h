@@ -7,7 +7,7 @@
 
 #include "model/plan/plan.h"
 #include "model/price.h"
-#include "observe/metrics/gauge_set.h"
+#include "observe/metrics/registry.h"
 
 namespace ebb::observe {
 
@@ -33,7 +33,7 @@ class HeldCosts {
                Reason last_reason = Reason::kNone);
 
   /// The `max_series` most costly workloads and namespaces are named, and the rest summed.
-  void Export(std::size_t max_series, GaugeSet& gauges) const;
+  void Export(std::size_t max_series, Registry& gauges) const;
 
  private:
   Bill unheld_;

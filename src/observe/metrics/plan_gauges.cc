@@ -12,27 +12,27 @@
 namespace ebb::observe {
 namespace {
 
-void AddGates(const Plan& plan, GaugeSet& gauges) {
-  GaugeFamily& gates = gauges.Own("gate_closed", "1 while this gate stops scaling.");
+void AddGates(const Plan& plan, Registry& gauges) {
+  MetricFamily& gates = gauges.Own("gate_closed", "1 while this gate stops scaling.");
   for (const Reason gate :
        {Reason::kClusterUnhealthy, Reason::kScaleDownDisabled, Reason::kHealingHalted}) {
     gates.Add(HasGate(plan, gate), {{"reason", std::string(NameOf(gate))}});
   }
 }
 
-void AddPendingOutcomes(const Plan& plan, GaugeSet& gauges) {
+void AddPendingOutcomes(const Plan& plan, Registry& gauges) {
   std::map<PendingOutcome, std::int64_t> counts{{PendingOutcome::kNoGroup, 0}};
   for (const PendingVerdict& pending : plan.pending) ++counts[pending.outcome];
-  GaugeFamily& pods = gauges.Own("pending_pods", "Pods without a node, by what becomes of them.");
+  MetricFamily& pods = gauges.Own("pending_pods", "Pods without a node, by what becomes of them.");
   for (const auto& [outcome, count] : counts) {
     pods.Add(count, {{"outcome", std::string(report::NameOf(outcome))}});
   }
 }
 
 /// Beside another autoscaler a limit may be unknown, and a NodePool has none of these.
-void AddGroupSizes(const GroupVerdict& group, GaugeSet& gauges) {
+void AddGroupSizes(const GroupVerdict& group, Registry& gauges) {
   if (group.karpenter) return;
-  const GaugeLabels name{{"node_group", group.name.str()}};
+  const MetricLabels name{{"node_group", group.name.str()}};
   if (const auto min = std::max(group.min, group.provider_min)) {
     gauges.Own("node_group_min_nodes", "A group's minimum size.").Add(*min, name);
   }
@@ -47,14 +47,14 @@ void AddGroupSizes(const GroupVerdict& group, GaugeSet& gauges) {
 
 using CountsByReason = HashMap<std::pair<Symbol, Reason>, std::int64_t>;
 
-void AddByReason(const CountsByReason& counts, GaugeFamily& family) {
+void AddByReason(const CountsByReason& counts, MetricFamily& family) {
   for (const auto& [key, count] : counts) {
     const std::string reason(key.second == Reason::kNone ? "Removable" : NameOf(key.second));
     family.Add(count, {{"node_group", key.first.str()}, {"reason", reason}});
   }
 }
 
-void AddNodeReasons(const Plan& plan, const HashSet<Symbol>& leaving, GaugeSet& gauges) {
+void AddNodeReasons(const Plan& plan, const HashSet<Symbol>& leaving, Registry& gauges) {
   CountsByReason first;
   CountsByReason held;
   for (const NodeVerdictPtr& verdict : plan.nodes) {
@@ -78,11 +78,11 @@ void AddNodeReasons(const Plan& plan, const HashSet<Symbol>& leaving, GaugeSet& 
 
 }  // namespace
 
-void AddBuildGauge(const std::string& version, GaugeSet& gauges) {
+void AddBuildGauge(const std::string& version, Registry& gauges) {
   gauges.Own("build_info", "Always 1, with the version.").Add(1, {{"version", version}});
 }
 
-void AddPlanGauges(const Plan& plan, const HashSet<Symbol>& leaving, GaugeSet& gauges) {
+void AddPlanGauges(const Plan& plan, const HashSet<Symbol>& leaving, Registry& gauges) {
   AddGates(plan, gauges);
   AddPendingOutcomes(plan, gauges);
   for (const GroupVerdict& group : plan.groups) AddGroupSizes(group, gauges);

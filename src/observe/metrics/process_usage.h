@@ -1,14 +1,11 @@
 #pragma once
 
-#include <vector>
-
-#include <prometheus/metric_family.h>
-
 #include "base/time.h"
+#include "observe/metrics/registry.h"
 
 namespace ebb::observe {
 
 /// The `process_*` metrics that Go programs export unasked, and that dashboards therefore plot.
-std::vector<prometheus::MetricFamily> ProcessUsage(Time started);
+void AddProcessUsage(Time started, Registry& metrics);
 
 }  // namespace ebb::observe
