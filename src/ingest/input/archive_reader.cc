@@ -5,6 +5,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 
+#include "base/system/utf8_locale.h"
 #include "ingest/text.h"
 
 namespace ebb::ingest {
@@ -36,6 +37,8 @@ class ArchiveStream final : public ByteSource {
 
   /// Null at the end.
   Result<archive_entry*> Next() {
+    // libarchive drops a zip member's name if the locale cannot spell it.
+    const Utf8Locale locale;
     archive_entry* entry = nullptr;
     const int status = archive_read_next_header(handle(), &entry);
     if (status == ARCHIVE_EOF) return nullptr;
@@ -94,7 +97,10 @@ Result<> ForEachMember(Window& input, const std::string& name, const MemberVisit
     if (*entry == nullptr) break;
     if (archive_entry_filetype(*entry) != AE_IFREG) continue;
     const char* path = archive_entry_pathname(*entry);
-    EBB_TRY(visit(compressed ? "" : Excerpt(path != nullptr ? path : "?", 1024), stream));
+    // Its name tells whether a member is part of the dump.
+    if (path == nullptr)
+      return BadInput(name + ": a member's name cannot be read; unpack the archive");
+    EBB_TRY(visit(compressed ? "" : Excerpt(path, 1024), stream));
   }
   // Gzip's checksum follows the archive's own end.
   do {

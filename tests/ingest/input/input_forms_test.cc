@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "base/system/utf8_locale.h"
 #include "ingest/manifests.h"
 #include "ingest/packing.h"
 #include "ingest/reading.h"
@@ -184,6 +185,18 @@ TEST(InputForms, ABundleReadsAlikeAsAFolderAndAsAnArchive) {
   EXPECT_FALSE(loaded.cluster.Lists(Kind::kDaemonSet));
 }
 
+TEST(InputForms, AMembersNameNeedNotBeAscii) {
+  const PackedFiles files = {{"größe/all.json", kCleanJson}, {"größe/é.log", PodText("z", "n")}};
+  // Only in such a locale does the writer mark the names as UTF-8, as other programs always do.
+  const auto pack = [&](int format) {
+    const Utf8Locale locale;
+    return Pack(format, ARCHIVE_FILTER_NONE, files);
+  };
+  const std::string zip = pack(ARCHIVE_FORMAT_ZIP);
+  ExpectClean({{"zip", zip}, {"pax", pack(ARCHIVE_FORMAT_TAR_PAX_INTERCHANGE)}});
+  EXPECT_THAT(Refusal(Replaced(zip, "ö", "\xFF\xFF")), HasSubstr("a member's name cannot be read"));
+}
+
 TEST(InputForms, AFolderMayHoldTemplatesButNoBrokenPartOfADump) {
   const ScratchFolder folder;
   folder.Write("all.json", kCleanJson);
@@ -277,6 +290,8 @@ TEST(InputErrors, NameTheFileTheLineAndTheCause) {
        "dump: line 1: this is binary data, UTF-32, or UTF-16 without"},
       {std::string("\xFF\xFE\0\0{\0\0\0", 8), "dump: line 1: this is binary data, UTF-32"},
       {Utf16(kNodeYaml, false, true) + "\x01\xDC", "dump: line 7: the UTF-16 text is damaged"},
+      {Utf16(kNodeYaml, true, true) + "\xD8\x01\x20\x20",
+       "dump: line 7: the UTF-16 text is damaged"},
       {gzip.substr(0, gzip.size() - 4), "dump: the gzip data is cut short"},
       {gzip.substr(0, gzip.size() - 8) + "12345678", "dump: the gzip data is damaged"},
       {tar.substr(0, 600), "dump: the archive cannot be read"},
