@@ -1,11 +1,15 @@
 #include <algorithm>
 #include <bitset>
 #include <chrono>
+#include <filesystem>
 #include <string>
+#include <system_error>
+#include <vector>
 
 #include <absl/time/time.h>
 #include <fmt/format.h>
 
+#include "base/system/places.h"
 #include "base/text.h"
 #include "config/flag_tables.h"
 
@@ -59,16 +63,32 @@ Result<Duration> ParseTimeOfDay(std::string_view text) {
   return BadInput(fmt::format("\"{}\" is no time from 00:00 to 24:00", text));
 }
 
+Result<absl::TimeZone> FindTimeZone(const std::string& name) {
+  if (name == "UTC") return absl::UTCTimeZone();
+  const std::vector<std::string> folders = TimeZoneFolders();
+  if (folders.empty()) {
+    return BadInput(
+        fmt::format("cannot look up \"{}\": this system has no time zones; install "
+                    "tzdata, or name their folder in TZDIR",
+                    name));
+  }
+  // A snapshot must not make ebb open any other file.
+  if (!name.starts_with('/') && name.find_first_of(".:") == std::string::npos &&
+      name != "localtime") {
+    for (const std::string& folder : folders) {
+      std::error_code ignored;
+      const std::filesystem::path file = std::filesystem::absolute(folder, ignored) / name;
+      if (absl::TimeZone zone; absl::LoadTimeZone(file.string(), &zone)) return zone;
+    }
+  }
+  return BadInput(fmt::format(
+      "no time zone is named \"{}\"; use a name such as Europe/Berlin, from the tzdata package",
+      name));
+}
+
 /// Every change of the zone's clocks in this century.
 Result<std::vector<std::pair<Time, Duration>>> ReadTimeZone(const std::string& name) {
-  absl::TimeZone zone;
-  // The library would take a path for a name too, and a snapshot must not make ebb open a file.
-  const bool is_name = !name.starts_with('/') && name.find_first_of(".:") == std::string::npos;
-  if (!is_name || name == "localtime" || !absl::LoadTimeZone(name, &zone)) {
-    return BadInput(fmt::format(
-        "no time zone is named \"{}\"; use a name such as Europe/Berlin, from the tzdata package",
-        name));
-  }
+  EBB_LET(zone, FindTimeZone(name));
   absl::Time time = absl::FromCivil(absl::CivilYear(2000), absl::UTCTimeZone());
   const absl::Time end = absl::FromCivil(absl::CivilYear(2100), absl::UTCTimeZone());
   std::vector<std::pair<Time, Duration>> offsets{

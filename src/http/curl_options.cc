@@ -22,19 +22,42 @@ bool SetBlob(CURL* handle, CURLoption option, std::string bytes) {
   return curl_easy_setopt(handle, option, &blob) == CURLE_OK;
 }
 
+/// Only these are trusted, for the server and its proxy, whatever paths are built into libcurl.
+bool SetTrust(CURL* handle, const Trust& trust) {
+  const char* const file = trust.file.empty() ? nullptr : trust.file.c_str();
+  // Newer versions take null for their own folder. `pem` overrides their own file.
+  const char* const folder = trust.folder.empty() ? "/dev/null" : trust.folder.c_str();
+  curl_easy_setopt(handle, CURLOPT_CAINFO, file);
+  curl_easy_setopt(handle, CURLOPT_PROXY_CAINFO, file);
+  curl_easy_setopt(handle, CURLOPT_CAPATH, folder);
+  curl_easy_setopt(handle, CURLOPT_PROXY_CAPATH, folder);
+  return SetBlob(handle, CURLOPT_CAINFO_BLOB, trust.pem) &&
+         SetBlob(handle, CURLOPT_PROXY_CAINFO_BLOB, trust.pem);
+}
+
+/// The static programs hold no GSSAPI, LDAP or RTMP.
+void LimitProtocols(CURL* handle) {
+#if LIBCURL_VERSION_NUM >= 0x075500
+  curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+#else
+  curl_easy_setopt(handle, CURLOPT_PROTOCOLS, static_cast<long>(CURLPROTO_HTTP | CURLPROTO_HTTPS));
+#endif
+  curl_easy_setopt(handle, CURLOPT_SOCKS5_AUTH, CURLAUTH_BASIC);
+}
+
 Result<> SetTls(CURL* handle, const Endpoint& endpoint, const Identity& identity) {
   curl_easy_setopt(handle, CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_2));
   curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, endpoint.insecure ? 0L : 1L);
   curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, endpoint.insecure ? 0L : 2L);
-  const bool own = !endpoint.certificate_authority.empty();
-  const SystemTrust& system = endpoint.system_trust;
-  // libcurl would trust the system's authorities as well as these.
-  if (own || system.bundle) curl_easy_setopt(handle, CURLOPT_CAINFO, nullptr);
-  if (own || !system.system_folder) curl_easy_setopt(handle, CURLOPT_CAPATH, nullptr);
-  const std::string authorities = own ? endpoint.certificate_authority : system.bundle.value_or("");
-  if (SetBlob(handle, CURLOPT_CAINFO_BLOB, authorities) &&
-      SetBlob(handle, CURLOPT_PROXY_CAINFO_BLOB, authorities) &&
-      SetBlob(handle, CURLOPT_SSLCERT_BLOB, identity.certificate) &&
+  const Trust own{.pem = endpoint.certificate_authority};
+  const Trust& trust = own.empty() ? endpoint.system_trust : own;
+  if (trust.empty() && endpoint.url.scheme == "https" && !endpoint.insecure) {
+    return Fail(ErrorCode::kRefused,
+                fmt::format("cannot trust the certificate of {}: found no certificate authority; "
+                            "install ca-certificates, or name a bundle in SSL_CERT_FILE",
+                            endpoint.url.ToString()));
+  }
+  if (SetTrust(handle, trust) && SetBlob(handle, CURLOPT_SSLCERT_BLOB, identity.certificate) &&
       SetBlob(handle, CURLOPT_SSLKEY_BLOB, identity.key)) {
     return {};
   }
@@ -91,6 +114,7 @@ Result<> SetHeaders(CURL* handle, const Endpoint& endpoint, const Identity& iden
 Result<CurlLists> Configure(CURL* handle, const Endpoint& endpoint, const Identity& identity,
                             const Request& request) {
   CurlLists lists;
+  LimitProtocols(handle);
   SetRoute(handle, endpoint, request, lists);
   EBB_TRY(SetTls(handle, endpoint, identity));
   EBB_TRY(SetHeaders(handle, endpoint, identity, request, lists));

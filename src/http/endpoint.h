@@ -21,7 +21,7 @@ struct Endpoint {
 
   /// PEM. If set, the system's certificate authorities are not trusted.
   std::string certificate_authority;
-  SystemTrust system_trust;
+  Trust system_trust;
   /// The name to verify, if it is not the URL's host.
   std::string tls_server_name;
   bool insecure = false;

@@ -4,9 +4,9 @@
 #include <set>
 #include <string_view>
 #include <system_error>
-#include <utility>
 
 #include "base/host.h"
+#include "base/system/places.h"
 #include "base/text.h"
 #include "base/whole_file.h"
 
@@ -28,23 +28,19 @@ void AddCertificates(const std::string& path, std::set<std::string>& certificate
   }
 }
 
-std::string SystemBundle() {
-  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
-    if (std::error_code ignored; std::filesystem::exists(path, ignored)) return path;
-  }
-  return "";
-}
-
 }  // namespace
 
-SystemTrust TrustFromEnvironment() {
+Trust TrustFromEnvironment() {
   const std::string file = Environment("SSL_CERT_FILE");
   const std::string folders = Environment("SSL_CERT_DIR");
-  if (file.empty() && folders.empty()) return {};
+  Trust trust{.folder = folders.empty() ? SystemCertificateFolder() : ""};
+  if (file.empty() && folders.empty()) {
+    trust.file = SystemCertificateBundle();
+    return trust;
+  }
   // A system's folder holds each several times, and every connection parses them all.
   std::set<std::string> certificates;
-  AddCertificates(file.empty() ? SystemBundle() : file, certificates);
+  AddCertificates(file.empty() ? SystemCertificateBundle() : file, certificates);
   for (const std::string_view folder : Split(folders, ':')) {
     std::error_code error;
     for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
@@ -52,9 +48,8 @@ SystemTrust TrustFromEnvironment() {
       AddCertificates(entry->path().string(), certificates);
     }
   }
-  std::string bundle;
-  for (const std::string& certificate : certificates) bundle += certificate;
-  return {.bundle = std::move(bundle), .system_folder = folders.empty()};
+  for (const std::string& certificate : certificates) trust.pem += certificate;
+  return trust;
 }
 
 }  // namespace ebb::http

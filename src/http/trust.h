@@ -1,19 +1,23 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 namespace ebb::http {
 
-/// The system's certificate authorities, as the environment changes them.
-struct SystemTrust {
-  /// PEM. If set, it stands for the system's bundle.
-  std::optional<std::string> bundle;
-  bool system_folder = true;
+/// Certificate authorities. Each part may be empty.
+struct Trust {
+  std::string pem;
+  /// The path of a bundle, if there is no `pem`.
+  std::string file;
+  /// Its files are named by OpenSSL's hashes.
+  std::string folder;
+
+  [[nodiscard]] bool empty() const { return pem.empty() && file.empty() && folder.empty(); }
 };
 
-/// By Go's rules: `SSL_CERT_FILE` replaces the system's bundle, and the folders in `SSL_CERT_DIR`,
-/// whose files need no hashed names, replace its folder. What cannot be read is passed over.
-SystemTrust TrustFromEnvironment();
+/// The system's, by Go's rules: `SSL_CERT_FILE` replaces its bundle, and the folders in
+/// `SSL_CERT_DIR`, whose files need no hashed names, replace its folder. What cannot be read is
+/// passed over.
+Trust TrustFromEnvironment();
 
 }  // namespace ebb::http

@@ -16,8 +16,7 @@ http::Endpoint EndpointOf(const Connection& connection) {
           .timeout = connection.timeout,
           .compression = !cluster.disable_compression,
           .certificate_authority = cluster.authority.data,
-          .system_trust =
-              cluster.authority.empty() ? http::TrustFromEnvironment() : http::SystemTrust{},
+          .system_trust = cluster.authority.empty() ? http::TrustFromEnvironment() : http::Trust{},
           .tls_server_name = cluster.tls_server_name,
           .insecure = cluster.insecure,
           .name = "the API server",

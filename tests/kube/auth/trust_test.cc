@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include "base/system/places.h"
 #include "http/trust.h"
 #include "kube/sandbox.h"
 
@@ -15,17 +16,19 @@ TEST_F(Trusting, TheEnvironmentReplacesTheSystemsBundleAndFolder) {
   const auto pem = [](const std::string& body) {
     return "-----BEGIN CERTIFICATE-----\n" + body + "\n-----END CERTIFICATE-----\n";
   };
-  EXPECT_FALSE(http::TrustFromEnvironment().bundle);
+  EXPECT_EQ(http::TrustFromEnvironment().pem, "");
+  EXPECT_EQ(http::TrustFromEnvironment().file, SystemCertificateBundle());
 
   setenv("SSL_CERT_FILE", Write("bundle", "# Ours\n" + pem("a") + pem("b")).c_str(), 1);
-  EXPECT_EQ(http::TrustFromEnvironment().bundle, pem("a") + pem("b"));
-  EXPECT_TRUE(http::TrustFromEnvironment().system_folder);
+  EXPECT_EQ(http::TrustFromEnvironment().pem, pem("a") + pem("b"));
+  EXPECT_EQ(http::TrustFromEnvironment().file, "");
+  EXPECT_EQ(http::TrustFromEnvironment().folder, SystemCertificateFolder());
 
   Write("certs/any-name", pem("c"));
   Write("certs/notes", "no certificate");
   setenv("SSL_CERT_DIR", (home() + "/gone:" + home() + "/certs").c_str(), 1);
-  EXPECT_EQ(http::TrustFromEnvironment().bundle, pem("a") + pem("b") + pem("c"));
-  EXPECT_FALSE(http::TrustFromEnvironment().system_folder);
+  EXPECT_EQ(http::TrustFromEnvironment().pem, pem("a") + pem("b") + pem("c"));
+  EXPECT_EQ(http::TrustFromEnvironment().folder, "");
 }
 
 }  // namespace
