@@ -30,7 +30,7 @@ Binding BindPriorityBands(std::vector<PriorityBand>& bands) {
       EBB_LET(seconds, ParseFlagInt(parts[1], 0, INT32_MAX));
       parsed.push_back({static_cast<std::int32_t>(priority), std::chrono::seconds(seconds)});
     }
-    std::ranges::sort(parsed, {}, &PriorityBand::priority);
+    std::ranges::stable_sort(parsed, {}, &PriorityBand::priority);
     bands = std::move(parsed);
     return {};
   };

@@ -159,8 +159,8 @@ class RolloutPlayer {
   /// From the highest ordinal down, each pod stops before its successor starts. The controller
   /// waits for every pod to be ready.
   bool PlayStatefulSet(std::vector<Replica> replicas) {
-    std::ranges::sort(replicas, std::greater(),
-                      [](const Replica& it) { return OrdinalOf(*it.old); });
+    std::ranges::stable_sort(replicas, std::greater(),
+                             [](const Replica& it) { return OrdinalOf(*it.old); });
     return std::ranges::all_of(replicas, [&](const Replica& replica) {
       Stop(replica);
       // Its successor may wait for a new node, which is no stall.

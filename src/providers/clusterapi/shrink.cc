@@ -56,7 +56,7 @@ Result<Shrink> PlanFrom(const Scalable& scalable, std::int32_t replicas,
   if (surplus > marked) return NotNow(scalable, "is already shrinking");
   // With no surplus, no mark is about to be acted on.
   if (surplus == 0) {
-    const auto own = std::ranges::partition(marked_others, [](const Machine* other) {
+    const auto own = std::ranges::stable_partition(marked_others, [](const Machine* other) {
       return !other->mark.value_or("").starts_with(kOwnMark);
     });
     shrink.unmark.assign(own.begin(), own.end());

@@ -165,8 +165,8 @@ std::vector<Blocker> BlockersOf(Simulator& simulator, NodeIndex node, const Ruli
                  .last_matching_node = rejection.last_matching_node && !IsDraining(*failure.pod),
                  .rescheduling = Freeze(std::move(evidence))}});
   }
-  std::ranges::sort(blockers, {},
-                    [](const Blocker& it) -> const ObjectKey& { return it.pod->key; });
+  std::ranges::stable_sort(blockers, {},
+                           [](const Blocker& it) -> const ObjectKey& { return it.pod->key; });
   return blockers;
 }
 

@@ -108,8 +108,8 @@ std::optional<Consolidation> Unsimulated(Simulator& simulator, NodeIndex node) {
                                 simulator.state().cluster.WorkloadOf(*pod->pod),
                                 NoPlace{Freeze(std::move(fields))}});
   }
-  std::ranges::sort(unknown.blockers, {},
-                    [](const Blocker& it) -> const ObjectKey& { return it.pod->key; });
+  std::ranges::stable_sort(unknown.blockers, {},
+                           [](const Blocker& it) -> const ObjectKey& { return it.pod->key; });
   return unknown.blockers.empty() ? std::nullopt : std::optional(std::move(unknown));
 }
 
