@@ -10,6 +10,7 @@ import yaml
 
 from lab_api import LabError, condition_status, find_binary, wait_for
 from objects import deployment, kwok_config, kwok_group, manifest, name_of, node
+from required import require
 from run_helpers import workers
 from shipped import DEPLOY, pod_spec, rendered, shipped_kubeconfig
 
@@ -45,6 +46,7 @@ def as_list(objects):
 
 
 def test_plain_manifests_are_what_the_chart_renders(tmp_path):
+    require("helm")
     path = f"{Path(find_binary('helm')).parent}:{os.environ['PATH']}"
     subprocess.run([DEPLOY / "render-manifests.sh", tmp_path], env={"PATH": path}, check=True)
     assert {p.name: p.read_text() for p in (DEPLOY / "manifests").iterdir()} == {
