@@ -1,5 +1,7 @@
 #include "cli/commands/commands.h"
 
+#include "cli/simulate/simulate.h"
+
 namespace ebb::cli {
 
 Commands CommonCommands() {

@@ -13,7 +13,6 @@ std::unique_ptr<Command> MakeExplainCommand();
 std::unique_ptr<Command> MakeFixCommand();
 std::unique_ptr<Command> MakeLintCommand();
 std::unique_ptr<Command> MakeLogsCommand();
-std::unique_ptr<Command> MakeSimulateCommand();
 std::unique_ptr<Command> MakeDrainCommand();
 std::unique_ptr<Command> MakeSnapshotCommand();
 

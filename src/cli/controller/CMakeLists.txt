@@ -1,4 +1,4 @@
-ebb_library(cli_controller USES cli control observe providers web)
+ebb_library(cli_controller USES cli_commands control observe providers web)
 if(EBB_ALLOCATOR)
   target_compile_definitions(ebb_cli_controller PRIVATE EBB_WITH_MIMALLOC)
   target_link_libraries(ebb_cli_controller PRIVATE ${EBB_ALLOCATOR})

@@ -5,4 +5,8 @@ target_link_libraries(ebb PRIVATE ${EBB_ALLOCATOR} ebb_cli_run ebb_cli_serve)
 add_executable(kubectl-ebb kubectl_ebb.cc)
 target_link_libraries(kubectl-ebb PRIVATE ${EBB_ALLOCATOR} ebb_cli_serve)
 
-set_target_properties(ebb kubectl-ebb PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_executable(ebb-demo EXCLUDE_FROM_ALL demo.cc)
+target_link_libraries(ebb-demo PRIVATE ebb_cli_simulate)
+
+set_target_properties(ebb kubectl-ebb ebb-demo
+                      PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

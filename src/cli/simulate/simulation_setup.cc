@@ -1,4 +1,4 @@
-#include "cli/commands/simulation_setup.h"
+#include "cli/simulate/simulation_setup.h"
 
 #include <algorithm>
 #include <filesystem>

@@ -1,3 +1,5 @@
+#include "cli/simulate/simulate.h"
+
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
@@ -8,9 +10,8 @@
 
 #include "base/text.h"
 #include "catalog/pricing.h"
-#include "cli/commands/commands.h"
-#include "cli/commands/simulation_setup.h"
 #include "cli/progress.h"
+#include "cli/simulate/simulation_setup.h"
 #include "cli/terminal.h"
 #include "decide/engine.h"
 #include "explain/explanation.h"
