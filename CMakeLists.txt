@@ -4,6 +4,10 @@ cmake_minimum_required(VERSION 3.25)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS deploy/chart/Chart.yaml)
 file(STRINGS deploy/chart/Chart.yaml version_line REGEX "^version: ")
 string(REGEX MATCH "[^ ]+$" release_version "${version_line}")
+# Clang builds ebb in half of GCC's time.
+if(NOT DEFINED ENV{CXX} AND NOT CMAKE_TOOLCHAIN_FILE)
+  find_program(CMAKE_CXX_COMPILER NAMES clang++-19 c++ REQUIRED)
+endif()
 project(ebb VERSION ${release_version} LANGUAGES CXX
         DESCRIPTION "A Kubernetes node autoscaler that gets groups to zero, and says why when it can't")
 
@@ -19,6 +23,7 @@ set(EBB_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Libraries.cmake)
+include(cmake/Precompiled.cmake)
 
 ebb_add_folders(src)
 if(EBB_TESTS)

@@ -27,13 +27,19 @@ MACHINES ?= ../shared/cost/machines-few.csv
 
 packages = @EBB_PACKAGES=$(PACKAGES) EBB_BUILD="$(BUILD)" scripts/install-packages.sh
 configure = cmake -G Ninja -S . --log-level=WARNING $(toolchain) $(CMAKE_FLAGS)
-# Building takes far longer than running, so: the quicker compiler, unoptimised, line tables only.
-sanitized = -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -g1"
+# The demo and the sanitizers' tests take far longer to build than to run, so they are not optimised.
+unoptimised = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0
+sanitized = $(unoptimised) -DCMAKE_CXX_FLAGS=-g1
+cores := $(shell getconf _NPROCESSORS_ONLN)
+# $(call announce,PROGRAM,CPU MINUTES) says how long a first build will take.
+announce = @[ -e $(1) ] || \
+  echo "Building $(1): about $$(( ($(2) + $(cores) - 1) / $(cores) )) min on $(cores) cores."
 
 .PHONY: all configured demo test test-programs sanitize threads bench lint install deb clean
 .NOTPARALLEL:
 
 all: configured
+	$(call announce,$(BUILD)/ebb,10)
 	@cmake --build $(BUILD) --target ebb
 
 configured:
@@ -41,8 +47,13 @@ configured:
 	@if [ ! -f $(BUILD)/build.ninja ]; then $(configure) -B $(BUILD) -DEBB_TESTS=OFF; \
 	elif [ -n "$(CMAKE_FLAGS)" ]; then $(configure) -B $(BUILD); fi
 
-demo: all
-	@$(BUILD)/ebb simulate
+demo:
+	$(packages) build
+	$(call announce,$(BUILD)/demo/ebb-demo,3)
+	@$(configure) -B $(BUILD)/demo $(unoptimised) -DEBB_TESTS=OFF
+	@cmake --build $(BUILD)/demo --target ebb-demo
+	@$(BUILD)/demo/ebb-demo simulate
+	@echo && echo 'That program only simulates. "make" builds $(BUILD)/ebb, and "make install" installs it.'
 
 test-programs:
 	$(packages) build test
@@ -51,7 +62,7 @@ test-programs:
 
 test: test-programs
 	@scripts/install-tools.sh
-	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $$(getconf _NPROCESSORS_ONLN)
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error --parallel $(cores)
 	PATH="$(CURDIR)/.tools/bin:$$PATH" EBB="$(abspath $(BUILD))/ebb" \
 	  $(PYTHON) -m pytest -q $(PYTEST_FLAGS)
 
@@ -60,7 +71,7 @@ sanitize:
 	@$(configure) -B $(BUILD)-sanitize $(sanitized) -DEBB_SANITIZE=address,undefined \
 	  -DEBB_FUZZ_SEEDS=ON
 	@cmake --build $(BUILD)-sanitize --target unit-tests
-	ctest --test-dir $(BUILD)-sanitize --output-on-failure --no-tests=error --parallel $$(getconf _NPROCESSORS_ONLN) \
+	ctest --test-dir $(BUILD)-sanitize --output-on-failure --no-tests=error --parallel $(cores) \
 	  --label-regex unit $(CTEST_FLAGS)
 
 # The engine, the readers and the API client are what runs on several threads.
@@ -68,7 +79,7 @@ threads:
 	$(packages) build test sanitize
 	@$(configure) -B $(BUILD)-threads $(sanitized) -DEBB_SANITIZE=thread
 	@cmake --build $(BUILD)-threads --target model_test decide_test ingest_test kube_test live_test
-	ctest --test-dir $(BUILD)-threads --output-on-failure --no-tests=error --parallel $$(getconf _NPROCESSORS_ONLN) \
+	ctest --test-dir $(BUILD)-threads --output-on-failure --no-tests=error --parallel $(cores) \
 	  --tests-regex '^(model|decide|ingest|kube|live)$$' $(CTEST_FLAGS)
 
 bench:

@@ -61,6 +61,13 @@ function(ebb_library name)
   add_library(ebb_${name} STATIC ${sources})
   target_include_directories(ebb_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(ebb_${name} PUBLIC ${ARG_USES} ${ARG_LIBS})
+  ebb_use_precompiled(ebb_${name} source)
+endfunction()
+
+# Test bodies are long and run once, so optimising them costs more than it saves.
+function(ebb_test_code target)
+  target_compile_options(${target} PRIVATE -O0)
+  ebb_use_precompiled(${target} test)
 endfunction()
 
 # ebb_test(NAME [TIMED] [USES name...] [LIBS library...]): the program NAME_test. TIMED gives it the
@@ -71,8 +78,7 @@ function(ebb_test name)
   list(TRANSFORM ARG_USES PREPEND ebb_)
   add_executable(${name}_test ${sources})
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  # Test bodies are long and run once, so optimising them costs more than it saves.
-  target_compile_options(${name}_test PRIVATE -O0)
+  ebb_test_code(${name}_test)
   target_link_libraries(${name}_test PRIVATE ${ARG_USES} ${ARG_LIBS} ebb_support GTest::gmock_main)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1

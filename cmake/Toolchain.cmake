@@ -9,6 +9,8 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 # No NDEBUG: assertions guard against programmer errors in release builds too.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+# So that Arm gives the bytes that x86-64 gives.
+add_compile_options(-ffp-contract=off -fsigned-char)
 
 # Designated initialisers leave fields out on purpose.
 add_compile_options(-Wall -Wextra -Wshadow=local -Wno-missing-field-initializers)
@@ -31,11 +33,13 @@ if(EBB_FUZZ)
 endif()
 if(EBB_SANITIZE)
   add_compile_options(-fsanitize=${EBB_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
-                      -D_GLIBCXX_ASSERTIONS)
+                      -D_GLIBCXX_ASSERTIONS -DEBB_SANITIZED)
   add_link_options(-fsanitize=${EBB_SANITIZE})
 endif()
 
 find_program(EBB_CCACHE ccache)
 if(EBB_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${EBB_CCACHE})
+  # So set, ccache takes units that use a precompiled header, and preprocesses none of them twice.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1
+                                  ${EBB_CCACHE})
 endif()
