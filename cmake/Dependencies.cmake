@@ -10,9 +10,14 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET GLOBAL libutf8proc)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1)
 
 # Programs that link mimalloc read a large dump a tenth faster. A sanitizer has its own allocator.
+# Debian has no archive of mimalloc; tcmalloc is as fast, and works with pages of any size.
 find_library(EBB_MIMALLOC mimalloc)
-if(EBB_MIMALLOC AND NOT EBB_SANITIZE)
+if(EBB_STATIC)
+  set(EBB_ALLOCATOR tcmalloc_minimal)
+  set(EBB_ALLOCATOR_MACRO EBB_WITH_TCMALLOC)
+elseif(EBB_MIMALLOC AND NOT EBB_SANITIZE)
   set(EBB_ALLOCATOR ${EBB_MIMALLOC})
+  set(EBB_ALLOCATOR_MACRO EBB_WITH_MIMALLOC)
 endif()
 
 if(EBB_TESTS)

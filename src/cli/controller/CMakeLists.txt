@@ -1,5 +1,5 @@
 ebb_library(cli_controller USES cli_commands control observe providers web)
 if(EBB_ALLOCATOR)
-  target_compile_definitions(ebb_cli_controller PRIVATE EBB_WITH_MIMALLOC)
+  target_compile_definitions(ebb_cli_controller PRIVATE ${EBB_ALLOCATOR_MACRO})
   target_link_libraries(ebb_cli_controller PRIVATE ${EBB_ALLOCATOR})
 endif()

@@ -2,6 +2,8 @@
 
 #ifdef EBB_WITH_MIMALLOC
 #include <mimalloc.h>
+#elif defined(EBB_WITH_TCMALLOC)
+#include <gperftools/malloc_extension_c.h>
 #endif
 
 namespace ebb::cli {
@@ -11,6 +13,8 @@ void ReturnFreedMemoryPromptly() {
   mi_option_set(mi_option_purge_delay, 0);
 #elif defined(EBB_WITH_MIMALLOC)
   mi_option_set(mi_option_decommit_delay, 0);
+#elif defined(EBB_WITH_TCMALLOC)
+  MallocExtension_SetNumericProperty("tcmalloc.aggressive_memory_decommit", 1);
 #endif
 }
 

@@ -1,0 +1,5 @@
+if(NOT TARGET simdjson::simdjson)
+  add_library(simdjson::simdjson INTERFACE IMPORTED GLOBAL)
+  target_compile_definitions(simdjson::simdjson INTERFACE SIMDJSON_THREADS_ENABLED=1)
+  target_link_libraries(simdjson::simdjson INTERFACE simdjson_static)
+endif()
