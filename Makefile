@@ -24,6 +24,8 @@ PEER ?=
 # The trace, and the machine list, of which `make bench` plays an hour on a real control plane.
 TRACE ?= ../shared/cost/traces/dev/azure-1.csv.gz
 MACHINES ?= ../shared/cost/machines-few.csv
+# Where the release files will be published, for the krew manifest.
+DOWNLOAD_URL ?=
 
 packages = @EBB_PACKAGES=$(PACKAGES) EBB_BUILD="$(BUILD)" scripts/install-packages.sh
 configure = cmake -G Ninja -S . --log-level=WARNING $(toolchain) $(CMAKE_FLAGS)
@@ -35,7 +37,7 @@ cores := $(shell getconf _NPROCESSORS_ONLN)
 announce = @[ -e $(1) ] || \
   echo "Building $(1): about $$(( ($(2) + $(cores) - 1) / $(cores) )) min on $(cores) cores."
 
-.PHONY: all configured demo test test-programs sanitize threads bench lint install deb clean
+.PHONY: all configured demo test test-programs sanitize threads bench lint install deb dist clean
 .NOTPARALLEL:
 
 all: configured
@@ -110,6 +112,10 @@ deb: configured
 	$(packages) deb
 	@cmake --build $(BUILD) --target installed-files
 	@cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
+
+dist:
+	@EBB_PACKAGES=system scripts/install-packages.sh release
+	@BUILD="$(BUILD)" DOWNLOAD_URL="$(DOWNLOAD_URL)" release/dist.sh
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-threads
