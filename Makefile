@@ -26,6 +26,8 @@ TRACE ?= ../shared/cost/traces/dev/azure-1.csv.gz
 MACHINES ?= ../shared/cost/machines-few.csv
 # Where the release files will be published, for the krew manifest.
 DOWNLOAD_URL ?=
+# The image's processor: amd64 or arm64. Other tools put an ARCH in the environment, so not ?=.
+ARCH = amd64
 
 packages = @EBB_PACKAGES=$(PACKAGES) EBB_BUILD="$(BUILD)" scripts/install-packages.sh
 configure = cmake -G Ninja -S . --log-level=WARNING $(toolchain) $(CMAKE_FLAGS)
@@ -37,7 +39,8 @@ cores := $(shell getconf _NPROCESSORS_ONLN)
 announce = @[ -e $(1) ] || \
   echo "Building $(1): about $$(( ($(2) + $(cores) - 1) / $(cores) )) min on $(cores) cores."
 
-.PHONY: all configured demo test test-programs sanitize threads bench lint install deb dist clean
+.PHONY: all configured demo test test-programs sanitize threads bench lint install deb dist image \
+  check-release clean
 .NOTPARALLEL:
 
 all: configured
@@ -101,6 +104,7 @@ bench:
 
 lint: test-programs
 	$(packages) lint
+	@scripts/install-tools.sh lint
 	@scripts/lint.sh
 	@scripts/tidy.sh $(BUILD)
 
@@ -116,6 +120,21 @@ deb: configured
 dist:
 	@EBB_PACKAGES=system scripts/install-packages.sh release
 	@BUILD="$(BUILD)" DOWNLOAD_URL="$(DOWNLOAD_URL)" release/dist.sh
+
+image:
+	@EBB_PACKAGES=system scripts/install-packages.sh release image
+	@BUILD="$(BUILD)" release/build.sh $(ARCH) ebb
+	@BUILD="$(BUILD)" release/image.sh $(ARCH) "$(BUILD)/dist/ebb-image$(filter-out -amd64,-$(ARCH)).tar"
+
+# dist comes last, so that its checksums cover the images. With CI set, no test is skipped.
+check-release:
+	$(packages) test release-test
+	@EBB_PACKAGES=conda scripts/install-packages.sh build test libcxx
+	@CI=true scripts/install-tools.sh
+	@$(MAKE) --no-print-directory image ARCH=arm64
+	@$(MAKE) --no-print-directory image deb dist ARCH=amd64
+	CI=true PATH="$(CURDIR)/.tools/bin:$$PATH" BUILD="$(BUILD)" EBB="$(abspath $(BUILD))/ebb" \
+	  $(PYTHON) -m pytest -q tests/release
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-threads

@@ -65,7 +65,7 @@ externalgrpc:
   timeout: 5s
 
 image:
-  # No image is published: build deploy/Dockerfile, push it, and name it here.
+  # No image is published: run make image, push it, and name it here.
   repository: ebb
   # Default: the chart's appVersion.
   tag: ""
