@@ -15,6 +15,12 @@ check shellcheck -x < <(files '*.sh' .ci/run)
 check flake8 < <(files '*.py')
 # Test functions need no annotations; their helpers and the tools do.
 check mypy < <(files '*.py' ':!:*/test_*.py' ':!:*/conftest.py')
+PATH=$PWD/.tools/bin:$PATH
+if command -v actionlint >/dev/null || [[ -n ${CI:-} ]]; then
+  check actionlint < <(files '.github/workflows/*')
+else
+  echo "-- actionlint is skipped: install micromamba, then run scripts/install-tools.sh lint"
+fi
 echo "-- layers"
 scripts/check_layers.py || status=1
 exit "$status"
