@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 import urllib.request
-from pathlib import Path
 
 import botocore.config
 import botocore.session
@@ -12,15 +11,15 @@ import pytest
 
 from driver import CallError
 from lab_api import HOST, find_binary, wait_for
+from manual import block
 from required import require
 
-MANUAL = Path(__file__).resolve().parents[2] / "docs" / "aws.md"
 REGION = "us-east-1"
 TAG = "k8s.io/cluster-autoscaler/my-cluster"
 
 
 def manuals_policy():
-    return json.loads(re.findall(r"```json\n(.*?)```", MANUAL.read_text(), re.DOTALL)[0])
+    return json.loads(block("aws.md", "json"))
 
 
 class Moto:

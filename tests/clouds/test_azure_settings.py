@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 
@@ -11,8 +10,8 @@ from fake import Kind
 from fake_aks import AGENT_POOLS, FakeAks
 from fake_azure_resources import TEMPLATE, set_id
 from fake_azure_sign_in import CLIENT, RESOURCE_GROUP, SUBSCRIPTION, TENANT
+from manual import block
 
-MANUAL = Path(__file__).parents[2] / "docs" / "azure.md"
 SETS = "Microsoft.Compute/virtualMachineScaleSets"
 AKS = {"aks-managed-poolName": "web"}
 MIB = 2**20
@@ -158,7 +157,7 @@ def test_settings_that_fight_the_autoscaler_are_warned_of(azure, connect):
 
 
 def test_the_manuals_role_is_enough_and_each_missing_right_is_found(azure, connect):
-    role = json.loads(re.search(r"```json(.*?)```", MANUAL.read_text(), re.DOTALL)[1])
+    role = json.loads(block("azure.md", "json"))
     azure.add("web", target=1, tags=AKS)
     azure.add("flex", target=1, flexible=True)
     provider = connect(azure)

@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from pathlib import Path
 
 import pytest
 import yaml
@@ -13,11 +12,11 @@ from fake import Kind, Trouble
 from fake_gce_resources import LINK
 from fake_gce_sign_in import ACCOUNT, PROJECT
 from fake_state import Shortage, State
+from manual import block
 
 CREATE = "instanceGroupManagers.createInstances"
 DELETE = "instanceGroupManagers.deleteInstances"
 KEY = "GOOGLE_APPLICATION_CREDENTIALS"
-MANUAL = Path(__file__).parents[2] / "docs" / "gce.md"
 
 
 @pytest.fixture
@@ -156,7 +155,7 @@ def test_the_manuals_role_is_all_that_is_used(gce, group, web, connect):
     provider.delete(web, gce.nodes("pool=web")[0])
     provider.delete(spread, gce.nodes("pool=spread")[0])
     assert [one.target for one in gce.groups.values()] == [2, 1]
-    role = yaml.safe_load(re.findall(r"```yaml\n(.*?)```", MANUAL.read_text(), re.DOTALL)[0])
+    role = yaml.safe_load(block("gce.md", "yaml"))
     assert {call.right for call in gce.calls if call.right} == set(role["includedPermissions"])
 
 

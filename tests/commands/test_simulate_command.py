@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from dumps import two_nodes
+from manual import block
 
 ROOT = Path(__file__).resolve().parents[2]
 HEADER = "apiVersion: ebb/v1\nkind: Scenario\n"
@@ -160,7 +161,7 @@ def test_a_day_of_200_nodes_breaks_no_rule(ebb):
 
 
 def test_the_scenario_in_the_manual_runs(ebb):
-    (scenario,) = re.findall("```yaml\n(.*?)```", (ROOT / "docs/simulating.md").read_text(), re.S)
+    scenario = block("simulating.md", "yaml")
     done = ebb("simulate", "-", stdin=scenario)
     assert (done.returncode, done.stderr) == (0, "")
 

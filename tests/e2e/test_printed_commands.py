@@ -10,10 +10,9 @@ from pathlib import Path
 import pytest
 
 from lab_api import find_binary, wait_for
+from manual import block, blocks
 from objects import budget, config_map, deployment, node
 from run_helpers import await_budget
-
-MANUAL = Path(__file__).resolve().parents[2] / "docs" / "inputs.md"
 
 
 @pytest.fixture(scope="module")
@@ -48,10 +47,9 @@ def causes(shell, arguments):
 
 
 def test_each_way_to_save_a_cluster_gives_the_live_verdicts(shell):
-    blocks = re.findall(r"^```sh\n(.*?)^```", MANUAL.read_text(), re.DOTALL | re.MULTILINE)
-    printed = shell("".join(block for block in blocks if "fuzz" not in block))
+    printed = shell("".join(blocks("inputs.md", "sh")))
     assert "kube-system/dns may hold worker-1" in printed
-    assert blocks[0].splitlines()[0] in printed
+    assert block("inputs.md", "sh").splitlines()[0] in printed
     live = causes(shell, "")
     assert live == [["NotEnoughPdb", "UnmovableKubeSystemPod"], []]
     for saved in ("dump.json --complete", "cluster.json.gz", "report.json.gz"):
@@ -61,7 +59,7 @@ def test_each_way_to_save_a_cluster_gives_the_live_verdicts(shell):
 def test_a_dump_has_the_scalers_config_maps_and_no_others(cluster, shell, tmp_path):
     sizes = {"by-size": "linear", "by-step": "ladder", "by-step-too": "ladder", "private": "token"}
     cluster.apply(*(config_map(name, {key: "{}"}, "default") for name, key in sizes.items()))
-    shell(re.search(r"^```sh\n(.*?)^```", MANUAL.read_text(), re.DOTALL | re.MULTILINE)[1])
+    shell(block("inputs.md", "sh"))
     assert '"private"' not in (tmp_path / "dump.json").read_text()
     kept = shell("ebb snapshot -f dump.json --complete --out kept.json.gz && gzip -dc kept.json.gz")
     assert [name for name in sizes if f'"{name}"' in kept] == list(sizes)[:3]

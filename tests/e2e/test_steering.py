@@ -1,20 +1,18 @@
 """`--steer=hard` with the real scheduler: a pod gets its node, and every way out reopens."""
 
 import json
-import re
 import shlex
-from pathlib import Path
 
 import pytest
 
 from lab_api import LabError, wait_for
+from manual import block
 from objects import deployment, kwok_config, kwok_group, name_of, node, pod
 from relay import Relay
 from run_helpers import workers
 from shipped import pod_spec, rendered, shipped_kubeconfig
 
 HARD = ("--consolidation=cost", "--steer=hard")
-MANUAL = Path(__file__).resolve().parents[2] / "docs" / "steering.md"
 BOTH = ["full", "light"]
 
 
@@ -74,7 +72,7 @@ def test_a_leader_that_cannot_renew_its_lease_opens_them_all_first(lab, ebb):
 def test_the_manuals_command_opens_every_node(lab):
     closed = [{"key": "ebb.dev/closed", "effect": "NoSchedule"}]
     lab.apply(node("a", taints=closed), node("b"), node("c", taints=closed))
-    (command,) = re.findall(r"^kubectl (taint .*)$", MANUAL.read_text(), re.MULTILINE)
+    command = block("steering.md", "sh", "kubectl taint").removeprefix("kubectl ")
     with pytest.raises(LabError, match="not found"):
         lab.kubectl(*shlex.split(command))
     assert tainted(lab) == []
