@@ -145,6 +145,16 @@ def claim_template(name: str, devices: Json, namespace: str = "default") -> Json
     return manifest(DRA, "ResourceClaimTemplate", name, namespace, spec=spec)
 
 
+def definition(group: str, kind: str, scope: str = "Namespaced", *categories: str) -> Json:
+    """A CustomResourceDefinition at `v1`, whose objects may hold anything."""
+    schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
+    names = {"kind": kind, "plural": f"{kind.lower()}s", "categories": categories}
+    spec = {"group": group, "scope": scope, "names": names, "versions": [version]}
+    name = f"{names['plural']}.{group}"
+    return manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", name, spec=spec)
+
+
 def rule(group: str, resources: str, verbs: str) -> Json:
     """`rule("apps", "deployments daemonsets", "list watch")`."""
     return {"apiGroups": [group], "resources": resources.split(), "verbs": verbs.split()}

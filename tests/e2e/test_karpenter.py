@@ -1,7 +1,7 @@
 """Karpenter's objects on a real API server, and `ebb run` beside its nodes."""
 
 from lab_api import wait_for
-from objects import kwok_config, kwok_group, manifest, node
+from objects import definition, kwok_config, kwok_group, manifest, node
 from run_helpers import is_marked, workers
 from shipped import shipped_kubeconfig
 
@@ -12,22 +12,8 @@ LABELS = {
 }
 
 
-def definition(kind):
-    plural = f"{kind.lower()}s"
-    schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
-    spec = {
-        "group": "karpenter.sh",
-        "scope": "Cluster",
-        "names": {"kind": kind, "plural": plural},
-        "versions": [version],
-    }
-    name = f"{plural}.karpenter.sh"
-    return manifest("apiextensions.k8s.io/v1", "CustomResourceDefinition", name, spec=spec)
-
-
 def test_explain_reads_the_pools_and_run_leaves_their_nodes_alone(lab, ebb):
-    lab.apply(definition("NodePool"), definition("NodeClaim"))
+    lab.apply(*(definition("karpenter.sh", kind, "Cluster") for kind in ("NodePool", "NodeClaim")))
     # Even a group of the provider's own does not make the node ebb's.
     lab.apply(*kwok_config(kwok_group("workers")), node("theirs", "workers", labels=LABELS))
     lab.apply(node("ours", "workers"))

@@ -1,140 +1,195 @@
-"""The examples in the manual that need a cluster, as they are written."""
+"""The manual's examples that need a cluster. Each starts from the example cluster."""
 
-import os
-import pty
-import re
-import shlex
+import contextlib
 import subprocess
-from pathlib import Path
 
-from lab_api import find_binary, wait_for
-from machine_controller import MachineController
-from objects import budget, deployment, kwok_config, kwok_group, node
-from run_helpers import await_budget, status_of, workers
-from shipped import DEPLOY, shipped_kubeconfig
+import pytest
 
-ROOT = DEPLOY.parent
+from example_cluster import ExampleCluster
+from grpc_cloud import GrpcCloud
+from lab_api import wait_for
+from manual import Command, Example, block, examples
+from manual_shell import Shell, keeps_running, needs_cluster, to_run
+from objects import deployment, manifest, name_of, node, pod
+from run_helpers import is_marked, status_of
+from shipped import shipped_kubeconfig
 
-
-def example(page, containing):
-    blocks = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
-    return next(block for block in blocks if containing in block)
-
-
-def shell(lab, ebb, script, folder=ROOT, status=0):
-    """At a terminal, where the one question that may come is answered with yes."""
-    folders = [Path(find_binary(name)).parent for name in ("helm", "kubectl")] + [ebb.path.parent]
-    path = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
-    env = {"PATH": path, "HOME": str(ebb.directory), "KUBECONFIG": str(lab.kubeconfig)}
-    keyboard, terminal = pty.openpty()
-    with open(keyboard, "wb", 0) as keys, open(terminal, "rb", 0) as stdin:
-        keys.write(b"y\n")
-        done = subprocess.run(
-            ["sh", "-ec", script], cwd=folder, env=env, stdin=stdin, capture_output=True, text=True
-        )
-    assert done.returncode == status, done.stderr
-    return done.stdout
+# The blocks of these pages are the steps of one task, so each builds on the last.
+IN_STEPS = ("migrating.md",)
+CAPI_LIMIT = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-m"
+# What commands that contain these words print, beyond what their page shows.
+EVIDENCE = {
+    "ebb explain": ("kube-system/metrics-server", "holds gpu-1"),
+    "ebb explain shop/report-0": ("is Pending", "too large"),
+    "ebb logs autoscaler.log status.yaml": ("shop/billing", "worker-7", "gpu"),
+    "ebb explain --heal-condition=KernelDeadlock": ("sick-1", "KernelDeadlock"),
+    "ebb fix --chart ./shop --values prod.yaml": ("maxUnavailable", "render"),
+}
 
 
-def serve(lab, ebb, line):
-    """Starts the line's command, which listens on loopback whatever the line says."""
-    _, command, *flags = shlex.split(line)
-    env = {"KUBECONFIG": str(lab.kubeconfig), "POD_NAMESPACE": "kube-system"}
-    listen = "--listen" if command == "draino" else "--address"
-    return ebb.start(command, *flags, env=env, listen=listen)
+def stories():
+    live = [example for example in examples() if needs_cluster(example)]
+    for page in IN_STEPS:
+        steps = [example for example in live if example.page == page and not example.in_prose]
+        yield Example(page, tuple(command for step in steps for command in step.commands))
+    yield from (example for example in live if example.in_prose or example.page not in IN_STEPS)
 
 
-def is_cordoned(lab, name):
-    return lab.api.get(f"/api/v1/nodes/{name}")["spec"].get("unschedulable", False)
+@pytest.fixture(scope="module")
+def loaded(shared_lab):
+    return ExampleCluster(shared_lab)
 
 
-def test_the_kwok_and_priority_examples_scale_and_report(shared_lab, ebb):
-    lab = shared_lab
-    lab.kubectl("apply", "-f", "-", stdin=example("providers.md", "kwok-provider-config"))
-    lab.kubectl("apply", "-f", "-", stdin=example("running.md", "priorities"))
-    lab.apply(deployment("job"))
+@pytest.fixture
+def cluster(loaded):
+    loaded.restore()
+    return loaded
+
+
+@pytest.fixture
+def shell(cluster, sealed, tmp_path):
+    return Shell(sealed, tmp_path, cluster.lab.kubeconfig)
+
+
+@pytest.fixture
+def stack():
+    with contextlib.ExitStack() as entered:
+        yield entered
+
+
+def node_named(lab, name):
+    return lab.api.get(f"/api/v1/nodes/{name}")
+
+
+def marked(lab):
+    return [name_of(found) for found in lab.nodes() if is_marked(found)]
+
+
+def await_deployment(lab, call):
+    """A person takes longer to type the next command than the controllers take to start a pod."""
+    name = next(word for word in call.operands if word.startswith("deploy")).partition("/")[2]
+    path = f"/apis/apps/v1/namespaces/{call.value('-n')}/deployments/{name}"
+
+    def runs():
+        found = lab.api.get(path)
+        seen = found["status"].get("observedGeneration") == found["metadata"]["generation"]
+        return seen and found["status"].get("readyReplicas")
+
+    wait_for(f"{name} to run", runs)
+
+
+def add_sick_node(lab, name, condition):
+    lab.apply(node(name, labels={"draino-enabled": "true"}))
+    lab.set_condition(name, condition, "True")
+
+
+def add_kwok(lab):
+    lab.kubectl("apply", "-f", "-", stdin=block("providers.md", "yaml", "kwok-provider-config"))
+
+
+def add_karpenter(lab):
+    labels = {f"karpenter.sh/{key}": "true" for key in ("registered", "initialized")}
+    labels["karpenter.sh/nodepool"] = "default"
+    machine = {"providerID": "test://default-1"}
+    never = {"disruption": {"consolidateAfter": "Never"}}
+    pool = manifest("karpenter.sh/v1", "NodePool", "default", spec=never)
+    claim = manifest("karpenter.sh/v1", "NodeClaim", "default-1", spec={}, status=machine)
+    lab.apply(node("default-1", labels=labels, **machine), pool, claim)
+
+
+def set_the_scene(example, cluster, shell, stack):
+    """Adds what the page around an example says that the reader has."""
+    lab, text = cluster.lab, example.text
+    if example.page == "karpenter.md" or any(x in text for x in ("karpenter", "nodec", "nodep")):
+        add_karpenter(lab)
+    if "explain --heal-condition=KernelDeadlock" in text:
+        add_sick_node(lab, "sick-1", "KernelDeadlock")
+    if "provider=kwok" in text:
+        add_kwok(lab)
+    if "provider=clusterapi" in text:
+        cluster.cluster_api.add("gpu")
+        if "annotate machinedeployment" in text:
+            limits = (f"{CAPI_LIMIT}in-size-", f"{CAPI_LIMIT}ax-size-")
+            lab.kubectl("annotate", "machinedeployment", "gpu", *limits)
+        stack.enter_context(cluster.cluster_api.running())
+    if "provider=externalgrpc" in text:
+        cloud = GrpcCloud(lab, shell.folder, "new")
+        cloud.config.rename(shell.folder / "grpc.yaml")
+        cloud.prompt = True
+        cloud.add("workers")
+        cloud.start()
+        stack.callback(cloud.stop)
+    if "serviceAccount.name=cluster-autoscaler" in text:
+        lab.apply(manifest("v1", "ServiceAccount", "cluster-autoscaler", "kube-system"))
+    if "--chart ./shop" in text:
+        shell.run(Command("set-up", "helm install shop ./shop --values prod.yaml --wait"))
+        budget = "/apis/policy/v1/namespaces/default/poddisruptionbudgets/shop-budget"
+        wait_for("its budget", lambda: lab.api.get(budget)["status"]["currentHealthy"])
+    if "--undo fix" in text and "--apply" not in text:
+        shell.run(Command("set-up", "ebb fix gpu --apply --out fix"))
+    if "ebb.dev/closed-" in text:
+        lab.kubectl("taint", "nodes", "--all", "ebb.dev/closed:NoSchedule")
+
+
+def see_it_work(command, lab, shell):
+    """Gives a command that keeps running some work, and stops it once that is done."""
+    (call,) = command.calls
+    name = f"job-{len(shell.ebb.started)}"
+    group = "gpu" if call.value("--cloud-provider") == "clusterapi" else "workers"
+    heals = call.verb == "draino" or call.value("--cloud-provider") == "none"
+    if heals:
+        add_sick_node(lab, name, call.value("--heal-condition") or call.operands[1])
+    elif call.verb == "run":
+        waiting = pod(name, cpu="3", nodeSelector={"pool": group})
+        lab.api.create("/api/v1/namespaces/default/pods", waiting)
+    before = len(lab.nodes()), marked(lab)
+    running = shell.start(command)
+    if call.has("--dry-run"):
+        running.wait_for_log(name if heals else f"(?i)would.*{group}")
+        assert (len(lab.nodes()), marked(lab)) == before
+    elif heals:
+        wait_for("a cordon", lambda: node_named(lab, name)["spec"].get("unschedulable"))
+    elif call.verb == "run":
+        wait_for("a new node to take the pod", lambda: lab.running(name))
+    assert running.stop() == 0, command.place
+
+
+@pytest.mark.parametrize("example", stories(), ids=str)
+def test_an_example_works_on_the_example_cluster(example, cluster, shell, stack):
+    lab = cluster.lab
+    shell.prepare(example)
+    set_the_scene(example, cluster, shell, stack)
+    for command in to_run(example):
+        if keeps_running(command):
+            see_it_work(command, lab, shell)
+            continue
+        call = command.calls[-1]
+        if call.program == "kubectl" and call.verb in ("logs", "port-forward", "rollout"):
+            await_deployment(lab, call)
+        printed = " ".join(shell.run(command).split())
+        for words in EVIDENCE.get(command.text.removeprefix("kubectl "), ()):
+            assert words in printed, f"{command.place}: {printed}"
+        if call.verb == "drain" and not call.has("--dry-run"):
+            assert node_named(lab, call.operands[1])["spec"]["unschedulable"]
+        if call.has("--apply"):
+            assert "holds worker-1" not in shell.run(Command("check", "ebb explain"))
+        if call.has("--repo"):
+            assert subprocess.run(["git", "diff", "--quiet"], cwd=shell.folder).returncode == 1
+
+
+def test_the_kwok_and_priority_examples_scale_and_report(cluster, shell, ebb):
+    lab = cluster.lab
+    add_kwok(lab)
+    lab.kubectl("apply", "-f", "-", stdin=block("running.md", "yaml", "priorities"))
+    lab.apply(deployment("job", nodeSelector={"pool": "workers"}))
     expander = "--expander=priority"
     run = ebb.run(shipped_kubeconfig(lab, release="example", args=[expander]), expander)
     wait_for("the job to run", lambda: lab.running("job"))
-    assert len(workers(lab)) == 1 and "expander" not in run.log()
-    wait_for("an event", lambda: "job" in shell(lab, ebb, example("observability.md", "events")))
-    wait_for("the status", lambda: status_of(lab).get("nodeGroups"))
-    assert "name: workers" in shell(lab, ebb, example("observability.md", "jsonpath"))
+    assert "expander" not in run.log()
 
+    def printed(containing):
+        return shell.run(Command("observability.md", block("observability.md", "sh", containing)))
 
-def test_the_steps_of_moving_over_and_back_are_accepted(shared_lab, ebb):
-    lab = shared_lab
-    lab.apply(node("worker-1"), deployment("cluster-autoscaler", namespace="kube-system"))
-    trial, _, logs = example("migrating.md", "helm install").rpartition("kubectl")
-    assert "--follow" in logs  # No container runs here, so there is no log to follow.
-    shell(lab, ebb, trial)
-    for step in ("kube-system set image", "rollout undo", "run --cleanup"):
-        shell(lab, ebb, example("migrating.md", step))
-    assert "ebb" in shell(lab, ebb, example("deploy.md", "helm install") + "helm list -A")
-
-
-def test_a_held_node_is_explained_saved_fixed_and_drained(lab, ebb, tmp_path):
-    def run(page, containing):
-        return shell(lab, ebb, example(page, containing), tmp_path)
-
-    pool = {"eks.amazonaws.com/nodegroup": "user"}
-    lab.apply(node("worker-1", labels=pool), deployment("dns", namespace="kube-system"))
-    lab.apply(deployment("web"), budget("web", maxUnavailable=1))
-    wait_for("both to run", lambda: lab.running("web") and lab.running("dns"))
-    lab.apply(node("worker-2", labels=pool), deployment("big", cpu="3", nodeName="worker-2"))
-    wait_for("the other node to be busy", lambda: lab.running("big"))
-    await_budget(lab, "web", allowing=1)
-
-    cause = "kube-system/dns holds worker-1"
-    assert run("causes.md", "kubectl ebb explain").count(cause) == 2
-    assert cause in run("inputs.md", "> dump.json")
-    assert cause in run("inputs.md", "--out cluster.json.gz")
-    assert "dns" in run("inputs.md", "-o wide")
-    run("inputs.md", "--anonymize")
-    assert "holds" in shell(lab, ebb, "ebb explain -f report.json.gz", tmp_path)
-    assert "rules of ebb" in shell(lab, ebb, example("migrating.md", "diff"), tmp_path, status=1)
-
-    run("fix.md", "--apply")
-    assert cause not in shell(lab, ebb, "ebb explain")
-    run("healing.md", "ebb drain worker-1")
-    assert is_cordoned(lab, "worker-1")
-    assert "annotated" in run("running.md", "scale-down-disabled=true")
-
-
-def test_the_examples_of_running_and_healing_act(lab, ebb):
-    lab.apply(*kwok_config(kwok_group("workers")), deployment("job"))
-    trial, real = example("running.md", "--dry-run").splitlines()
-    run = serve(lab, ebb, trial)
-    run.wait_for_log("workers")
-    assert run.stop() == 0 and not workers(lab)
-    run = serve(lab, ebb, real)
-    wait_for("the job to run", lambda: lab.running("job"))
-    assert run.stop() == 0
-
-    lab.apply(*(node(f"worker-{n}", labels={"draino-enabled": "true"}) for n in range(1, 8)))
-    assert "annotated" in shell(lab, ebb, example("healing.md", "heal-disabled=true"))
-    lab.set_condition("worker-1", "KernelDeadlock", "True")
-    for name, containing in (("worker-2", "provider=none"), ("worker-3", "ebb draino")):
-        lab.set_condition(name, "KernelDeadlock", "True")
-        assert name in shell(lab, ebb, example("healing.md", "ebb explain --heal"))
-        run = serve(lab, ebb, example("healing.md", containing))
-        wait_for(f"{name} to be cordoned", lambda: is_cordoned(lab, name))
-        assert run.stop() == 0 and not is_cordoned(lab, "worker-1")
-
-
-def test_the_cluster_api_examples_grow_a_group(lab, ebb):
-    capi = MachineController(lab, "v1beta2").install()
-    capi.add("gpu", clusterName="prod")
-    limits = "cluster.x-k8s.io/cluster-api-autoscaler-node-group-m"
-    lab.kubectl("annotate", "machinedeployment", "gpu", f"{limits}in-size-", f"{limits}ax-size-")
-    annotate, _, line = example("providers.md", "annotate machinedeployment").partition("ebb run")
-    shell(lab, ebb, annotate)
-    lab.apply(deployment("job", cpu="3"))
-    healing = example("healing.md", "provider=clusterapi")
-    with capi.running():
-        for replicas, command in enumerate([f"ebb run{line}", healing], 1):
-            lab.scale("job", replicas)
-            run = serve(lab, ebb, command)
-            wait_for("the job to run", lambda: len(lab.running("job")) == replicas)
-            assert run.stop() == 0
-    assert "deployment.apps/ebb created" in shell(lab, ebb, example("deploy.md", "sed "))
+    wait_for("an event", lambda: "job" in printed("events"))
+    wait_for("the status", lambda: "workers" in str(status_of(lab).get("nodeGroups")))
+    assert "name: workers" in printed("jsonpath")
