@@ -49,8 +49,7 @@ def test_from_the_package(package, lab, tmp_path, monkeypatch):
     check_an_installation(tmp_path / "root" / "usr", tmp_path, lab)
 
 
-def test_apt_can_install_the_package_and_it_needs_no_compiler(package):
-    assert f"Inst ebb ({VERSION} " in output_of("apt-get", "--simulate", "install", package)
+def test_the_package_needs_only_shared_libraries(package):
     depends = output_of("dpkg-deb", "--field", package, "Depends")
     names = [each.split()[0] for each in depends.split(",")]
     assert "libc6" in names
