@@ -151,6 +151,24 @@ bool IsInstanceType(const Cluster& cluster, const Symbol& name) {
          std::ranges::any_of(cluster.Hosts(), is_of_it);
 }
 
+/// A group that is found anew keeps the price of the saved group that had all its nodes.
+void KeepSavedPrices(const std::vector<NodeGroup>& saved, std::vector<NodeGroup>& groups) {
+  HashMap<Symbol, const NodeGroup*> by_name;
+  HashMap<Symbol, const NodeGroup*> by_node;
+  for (const NodeGroup& group : saved) {
+    by_name[group.name] = &group;
+    for (const Symbol& node : group.nodes) by_node[node] = &group;
+  }
+  for (NodeGroup& group : groups) {
+    const NodeGroup* before =
+        group.nodes.empty() ? by_name[group.name] : by_node[group.nodes.front()];
+    const auto was_in_it = [&](const Symbol& node) { return by_node[node] == before; };
+    if (group.price || before == nullptr || !std::ranges::all_of(group.nodes, was_in_it)) continue;
+    group.price = before->price;
+    group.price_source = before->price_source;
+  }
+}
+
 void ApplyPrices(const Cluster& cluster, const GroupFlags& flags, const Status* status,
                  Discovery& discovery) {
   for (const auto& [name, price] : flags.prices) {
@@ -224,6 +242,7 @@ Result<Discovery> Discover(const Cluster& cluster, const DiscoveryInput& given) 
     discovery.groups = given.saved->groups;
   } else {
     FindGroups(cluster, clues, discovery);
+    if (given.saved != nullptr) KeepSavedPrices(given.saved->groups, discovery.groups);
   }
   AddCatalogTemplates(cluster, settings.groups.label, discovery.groups);
   ApplyPrices(cluster, settings.groups, clues.status, discovery);

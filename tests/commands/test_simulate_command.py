@@ -111,6 +111,12 @@ def test_a_scenario_plays_on_top_of_a_dump(ebb, save):
     assert (sum(sizes(answer).values()), answer["pendingPods"]) == (5, 0)
 
 
+def test_a_figure_that_reads_as_zero_has_no_percentage(ebb):
+    example = str(ROOT / "examples" / "cluster.json")
+    text = ebb("simulate", "-f", example, "--compare=--consolidation=cost").stdout
+    assert re.search(r"Pod-hours waiting +0\.0 +0\.0\n", text)
+
+
 def test_two_policies_meet_the_same_workload(ebb):
     other = "--scale-down-enabled=false"
     both = ebb.json("simulate", "demo", f"--compare={other}")

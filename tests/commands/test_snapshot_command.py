@@ -62,6 +62,18 @@ def test_a_flag_still_overrides_a_snapshot(ebb, save):
     assert ebb("explain", "idle", "-f", path, "--check", lifted).returncode == 0
 
 
+def test_new_limits_keep_the_prices_of_a_snapshot(ebb):
+    example = str(HERE.parents[1] / "examples" / "cluster.json")
+
+    def prices(*flags):
+        groups = ebb.json("explain", "-f", example, *flags)["groups"]
+        return {group["name"]: group.get("price") for group in groups}
+
+    assert prices("--nodes=0:9:worker")["worker"] == 0.38
+    assert prices("--nodes=0:9:worker", "--price=worker=2")["worker"] == 2
+    assert prices("--node-group-label=kubernetes.io/hostname")["gpu-1"] == 1.2
+
+
 def test_holds_no_secret_and_no_environment_value(ebb, save):
     node = ready_node("k3s")
     node["metadata"]["annotations"]["k3s.io/node-env"] = '{"K3S_TOKEN": "hunter2"}'

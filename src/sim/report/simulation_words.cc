@@ -105,7 +105,10 @@ void AddFigureRow(Table& table, const SimulationReport& report, const char* titl
   for (const SimulatedPolicy& policy : report.policies) {
     const double value = figure(policy.simulation);
     std::string text = spell(policy.simulation, value);
-    if (row.size() > 1 && base > 0) text += fmt::format(" ({:+.0f}%)", 100 * (value - base) / base);
+    // A share of what reads as zero would mean nothing to the reader.
+    if (row.size() > 1 && spell(policy.simulation, base) != spell(policy.simulation, 0)) {
+      text += fmt::format(" ({:+.0f}%)", 100 * (value - base) / base);
+    }
     row.emplace_back(std::move(text));
   }
 }
