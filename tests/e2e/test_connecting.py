@@ -1,9 +1,11 @@
 """`ebb explain` on a live cluster: each way to log in, and each way to be turned away."""
 
+import contextlib
 import json
 import select
 import socket
 import socketserver
+import ssl
 import threading
 
 import pytest
@@ -45,8 +47,8 @@ def sees_worker(ebb, *args, env=None):
     return [n["name"] for n in ebb.json("explain", *args, env=env)["nodes"]] == ["worker"]
 
 
-def refusal(ebb, *args, status=3):
-    done = ebb("explain", *args)
+def refusal(ebb, *args, status=3, env=None):
+    done = ebb("explain", *args, env=env)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (status, "", 1), done.stderr
     return done.stderr
 
@@ -97,6 +99,18 @@ def test_the_server_is_verified_by_authority_and_name(ebb, kubeconfig, tmp_path)
         assert "cannot trust the certificate" in refusal(ebb, kubeconfig(**wrong))
 
 
+def test_the_systems_authorities_count_only_without_the_kubeconfigs(
+    cluster, ebb, kubeconfig, tmp_path
+):
+    pki, other = cluster.pki.directory, Pki(tmp_path / "other").create().directory
+    for env in ({"SSL_CERT_FILE": str(pki / "ca.crt")}, {"SSL_CERT_DIR": f"/no/such:{pki}"}):
+        assert sees_worker(ebb, kubeconfig(certificate_authority=""), env=env)
+        wrong = kubeconfig(certificate_authority=str(other / "ca.crt"))
+        assert "cannot trust the certificate" in refusal(ebb, wrong, env=env)
+    none = {"SSL_CERT_FILE": "/no/such", "SSL_CERT_DIR": "/no/such"}
+    assert "ca-certificates" in refusal(ebb, kubeconfig(certificate_authority=""), env=none)
+
+
 def test_a_key_that_does_not_fit_is_bad_input(cluster, ebb, kubeconfig):
     pki = cluster.pki.directory
     user = {"client-certificate": str(pki / "admin.crt"), "client-key": str(pki / "server.key")}
@@ -111,7 +125,9 @@ def test_a_closed_or_silent_port_is_named(ebb, kubeconfig):
         assert "no answer within 1s" in refusal(ebb, nowhere, "--request-timeout=1s")
 
 
-def test_goes_through_the_kubeconfigs_proxy(cluster, ebb, kubeconfig):
+@contextlib.contextmanager
+def tunnel(cluster, pki=None):
+    """A proxy's address, and what it is asked. With `pki` it speaks TLS."""
     asked = set()
 
     class Tunnel(socketserver.BaseRequestHandler):
@@ -124,12 +140,31 @@ def test_goes_through_the_kubeconfigs_proxy(cluster, ebb, kubeconfig):
                     other[end].sendall(data)
 
     with socketserver.ThreadingTCPServer((HOST, 0), Tunnel) as proxy:
+        if pki:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(pki / "server.crt", pki / "server.key")
+            proxy.socket = context.wrap_socket(proxy.socket, server_side=True)
         threading.Thread(target=proxy.serve_forever).start()
-        url = f"http://jo:hush@{HOST}:{proxy.server_address[1]}"
         try:
-            assert sees_worker(ebb, kubeconfig(proxy_url=url, tls_server_name="localhost"))
+            yield f"{HOST}:{proxy.server_address[1]}", asked
         finally:
             proxy.shutdown()
+
+
+def test_a_proxy_is_verified_like_the_server(cluster, ebb, kubeconfig, tmp_path):
+    other = Pki(tmp_path / "other").create().directory
+    env = {"SSL_CERT_FILE": str(cluster.pki.directory / "ca.crt"), "SSL_CERT_DIR": str(other)}
+    with tunnel(cluster, other) as (address, asked):
+        url = f"https://{address}"
+        assert "cannot trust" in refusal(ebb, kubeconfig(proxy_url=url), env=env) and not asked
+        assert sees_worker(ebb, kubeconfig(proxy_url=url, certificate_authority=""), env=env)
+        assert asked
+
+
+def test_goes_through_the_kubeconfigs_proxy(cluster, ebb, kubeconfig):
+    with tunnel(cluster) as (address, asked):
+        url = f"http://jo:hush@{address}"
+        assert sees_worker(ebb, kubeconfig(proxy_url=url, tls_server_name="localhost"))
     assert asked == {f"CONNECT {HOST}:{cluster.port}"}
     message = refusal(ebb, kubeconfig(proxy_url=url))
     assert "through the proxy" in message and "hush" not in message

@@ -84,6 +84,14 @@ TEST(Server, CompressesWithGzipOnlyAndSendsNoRanges) {
   EXPECT_FALSE(client.Get("/", {{"Accept-Encoding", "br"}})->has_header("Content-Encoding"));
 }
 
+TEST(Server, CanListenAfterAnAttemptHasFailed) {
+  Server first;
+  const int taken = first.Listen("127.0.0.1:0").value();
+  Server second;
+  EXPECT_FALSE(second.Listen("127.0.0.1:" + std::to_string(taken)));
+  EXPECT_TRUE(second.Listen("127.0.0.1:0"));
+}
+
 TEST(Server, SaysWhatIsWrongWithARequestOrARoute) {
   Server server;
   server.Add(4, {{"GET", "/", [](const Server::Request&) -> Server::Response {
