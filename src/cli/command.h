@@ -44,7 +44,7 @@ struct CommandInfo {
   std::string_view operands;
   /// One line for the list of commands.
   std::string_view summary;
-  /// Paragraphs for its help, wrapped at 80 columns.
+  /// For its help: one paragraph a line, with code between backticks.
   std::string_view description;
   std::vector<Example> examples;
   /// The values of `-o`, as in `text|json`, the default first. Empty: it has no `-o`.

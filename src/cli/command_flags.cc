@@ -52,23 +52,25 @@ config::Binding BindTimeout(Duration& timeout) {
 
 config::FlagTable ConnectionFlags(kube::ConnectionOptions& to) {
   return {
-      {"kubeconfig", Bind(to.kubeconfig, "FILE"), "instead of $KUBECONFIG or ~/.kube/config"},
+      {"kubeconfig", Bind(to.kubeconfig, "FILE"),
+       "the kubeconfig, instead of `$KUBECONFIG` or `~/.kube/config`"},
       {"context", Bind(to.context, "NAME"), "the kubeconfig context"},
       {"cluster", Bind(to.cluster, "NAME"), "the kubeconfig cluster"},
       {"user", Bind(to.user, "NAME"), "the kubeconfig user"},
       {"server", Bind(to.server, "URL"), "the API server", 's'},
       {.name = "kubernetes", .value = Bind(to.server, "URL"), .alias_of = "server"},
       {"certificate-authority", Bind(to.certificate_authority, "FILE"), "the CA to trust"},
-      {"tls-server-name", Bind(to.tls_server_name, "NAME"), "the name in its certificate"},
+      {"tls-server-name", Bind(to.tls_server_name, "NAME"), "the name in the server's certificate"},
       {"insecure-skip-tls-verify", BindOverride(to.insecure_skip_tls_verify),
        "trust any certificate"},
       {"token", Bind(to.token, "TOKEN"), "a bearer token"},
       {"client-certificate", Bind(to.client_certificate, "FILE"), "a certificate to log in with"},
-      {"client-key", Bind(to.client_key, "FILE"), "its key"},
+      {"client-key", Bind(to.client_key, "FILE"), "the key of that certificate"},
       {"as", Bind(to.as, "USER"), "the user to impersonate"},
       {"as-group", Bind(to.as_groups, "GROUP"), "a group to impersonate"},
       {"as-uid", Bind(to.as_uid, "UID"), "the UID to impersonate"},
-      {"request-timeout", BindTimeout(to.request_timeout), "for one request; a minute if 0"},
+      {"request-timeout", BindTimeout(to.request_timeout),
+       "how long one request may take; a minute if 0"},
   };
 }
 
@@ -85,14 +87,20 @@ CommandFlags::CommandFlags(std::string program, Command& command) : info_(comman
   if (!shared.version) invocation_.version = AutoscalerVersion();
 
   config::FlagTable own = command.Flags();
-  config::Append(own, InputOutputFlags());
+  if (!info_.formats.empty()) {
+    invocation_.format = config::ChoiceAt(0, info_.formats);
+    own.push_back({"output", config::BindChoice(invocation_.format, info_.formats),
+                   "the output format", 'o'});
+  }
   AddSection("Flags", std::move(own));
-  if (shared.connection) AddSection("Connection", ConnectionFlags(invocation_.connection));
+  AddSection("Common flags", CommonFlags());
+  if (shared.connection) AddSection("Connection flags", ConnectionFlags(invocation_.connection));
 
   config::FlagTable settings;
   if (shared.version) {
     settings.push_back({"autoscaler-version", BindVersion(invocation_.version),
-                        "whose rules and defaults apply; found in the cluster if not given"});
+                        "apply the rules and defaults of this cluster-autoscaler, 1.21 to 1.36, or "
+                        "ebb's own; `X.Y` means its last patch; detected if not given"});
   }
   AddSection("Autoscaler settings", std::move(settings));
   autoscaler_start_ = table_.size();
@@ -113,28 +121,25 @@ void CommandFlags::AddSection(std::string_view title, config::FlagTable flags) {
   sections_.push_back(std::move(section));
 }
 
-config::FlagTable CommandFlags::InputOutputFlags() {
+config::FlagTable CommandFlags::CommonFlags() {
   const SharedFlags& shared = info_.shared;
   config::FlagTable flags;
   if (shared.input) {
-    flags.push_back({"filename", Bind(invocation_.files, "PATH"),
-                     "a file, folder or archive to read, or - for standard input", 'f'});
+    flags.push_back(
+        {"filename", Bind(invocation_.files, "PATH"),
+         "read this file, folder or archive, and no live cluster; `-` is standard input", 'f'});
     flags.push_back({"complete", Bind(invocation_.complete),
-                     "the input lists every kind, so what is absent does not exist"});
+                     "treat the input as whole: an object that it lacks does not exist"});
   }
   if (shared.now) {
     flags.push_back(
         {"now", Bind(invocation_.now),
-         "the RFC 3339 time to judge at, instead of the input's newest or the present"});
-  }
-  if (!info_.formats.empty()) {
-    invocation_.format = config::ChoiceAt(0, info_.formats);
-    flags.push_back({"output", config::BindChoice(invocation_.format, info_.formats),
-                     "the form of the result", 'o'});
+         "judge at this RFC 3339 time; by default the present, or the newest time in the files"});
   }
   if (shared.autoscaler) {
-    flags.push_back({"threads", Bind(invocation_.threads, 0, kMostThreads),
-                     "how many to use; one for each core if 0"});
+    flags.push_back(
+        {"threads", Bind(invocation_.threads, 0, kMostThreads),
+         "how many threads to use, one for each core if 0; the result is the same for any number"});
   }
   flags.push_back({"help", Bind(help_), "show this text", 'h'});
   return flags;

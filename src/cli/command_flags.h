@@ -22,7 +22,7 @@ class CommandFlags {
   CommandFlags(const CommandFlags&) = delete;
   CommandFlags& operator=(const CommandFlags&) = delete;
 
-  /// For the command's help, which shows only the most used of the autoscaler's flags.
+  /// For the command's help: its own flags first, and only the most used of the autoscaler's.
   [[nodiscard]] const std::vector<Section>& sections() const { return sections_; }
   [[nodiscard]] const config::FlagTable& table() const { return table_; }
 
@@ -31,7 +31,7 @@ class CommandFlags {
 
  private:
   void AddSection(std::string_view title, config::FlagTable flags);
-  config::FlagTable InputOutputFlags();
+  config::FlagTable CommonFlags();
 
   CommandInfo info_;
   Invocation invocation_;

@@ -120,13 +120,9 @@ Completions CompletionsFor(const Program& program, std::span<const std::string> 
     if (words.front() == "completion") return {{"bash", "fish", "zsh"}};
     if (words.front() != "help") return {};
   }
-  Completions completions{{"completion"}};
-  if (words.size() > 1) {
-    completions.words.emplace_back("flags");
-  } else {
-    completions.words.insert(completions.words.end(), {"help", "version"});
-  }
-  for (const auto& command : program.commands) completions.words.emplace_back(command->Info().name);
+  Completions completions;
+  if (words.size() > 1) completions.words = {"all", "flags"};
+  for (const std::string_view name : program.CommandNames()) completions.words.emplace_back(name);
   return completions;
 }
 
@@ -138,19 +134,7 @@ Result<std::string> CompletionScript(const Program& program,
   if (shell == "bash") return std::string(kBashScript);
   if (shell == "zsh") return std::string(kZshScript);
   if (shell == "fish") return std::string(kFishScript);
-  if (shell == "--help" || shell == "-h") return CompletionHelp(program);
   return BadInput(fmt::format("name one shell: {} completion bash|zsh|fish", program.name));
-}
-
-std::string CompletionHelp(const Program& program) {
-  return fmt::format(
-      "Print the completion script for bash, zsh or fish\n\n"
-      "Usage: {0} completion bash|zsh|fish\n\n"
-      "Examples:\n"
-      "  source <({0} completion bash)\n"
-      "  source <({0} completion zsh)\n"
-      "  {0} completion fish | source\n",
-      program.name);
 }
 
 std::string Complete(const Program& program, std::span<const std::string> words) {

@@ -10,7 +10,6 @@ namespace ebb::cli {
 /// The script for the shell that `arguments` name. It asks `Complete` through `__complete`.
 Result<std::string> CompletionScript(const Program& program,
                                      std::span<const std::string> arguments);
-std::string CompletionHelp(const Program& program);
 
 /// What may stand in place of the last of `words`, one a line, in the form that kubectl expects of
 /// a plugin: the last line is `:0` if file names may be offered too, else `:4`.

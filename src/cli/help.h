@@ -1,14 +1,13 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "cli/program.h"
 
 namespace ebb::cli {
 
-std::string ProgramHelp(const Program& program);
-std::string CommandHelp(const Program& program, Command& command);
-/// Every flag of cluster-autoscaler, and what ebb does with it.
-std::string AutoscalerFlagsHelp();
+/// What `help` prints for these arguments: a topic, and `-o`.
+Result<std::string> Help(const Program& program, std::span<const std::string> arguments);
 
 }  // namespace ebb::cli

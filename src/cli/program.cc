@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "cli/command_flags.h"
 #include "cli/completion.h"
 #include "cli/help.h"
@@ -22,34 +23,16 @@ Result<Outcome> Show(std::string_view text) {
   return Outcome::kDone;
 }
 
-Error UnknownCommand(const Program& program, const std::string& name) {
-  if (name == "run") {
-    return {ErrorCode::kBadInput,
-            fmt::format("the kubectl plugin has no {0} command; use ebb {0}", name)};
-  }
-  std::vector<std::string_view> names{"help", "version", "completion"};
-  for (const auto& command : program.commands) names.push_back(command->Info().name);
-  const std::string_view nearest = config::NearestName(name, names);
-  return {ErrorCode::kBadInput,
-          nearest.empty() ? fmt::format("unknown command \"{}\"; see {} --help", name, program.name)
-                          : fmt::format("unknown command \"{}\"; did you mean {}?", name, nearest)};
+Result<Outcome> ShowHelpOn(const Program& program, std::string_view topic) {
+  return Help(program, std::vector{std::string(topic)}).and_then(Show);
 }
 
 Result<Outcome> RunCommand(const Program& program, Command& command,
                            std::span<const std::string> arguments) {
   CommandFlags flags(program.name, command);
-  if (flags.AsksForHelp(arguments)) return Show(CommandHelp(program, command));
+  if (flags.AsksForHelp(arguments)) return ShowHelpOn(program, command.Info().name);
   EBB_LET(invocation, flags.Parse(arguments));
   return command.Run(invocation);
-}
-
-Result<Outcome> ShowHelp(const Program& program, std::span<const std::string> topics) {
-  if (topics.empty()) return Show(ProgramHelp(program));
-  if (topics[0] == "flags") return Show(AutoscalerFlagsHelp());
-  if (topics[0] == "completion") return Show(CompletionHelp(program));
-  Command* command = program.Find(topics[0]);
-  if (command == nullptr) return Fail(UnknownCommand(program, topics[0]));
-  return Show(CommandHelp(program, *command));
 }
 
 /// Flags may stand before the command, as kubectl's do: `ebb --context prod explain`.
@@ -75,12 +58,16 @@ Result<Outcome> RunWithLeadingFlags(const Program& program, std::vector<std::str
 
 Result<Outcome> Dispatch(const Program& program, std::vector<std::string> arguments) {
   if (arguments.empty()) {
-    std::cerr << ProgramHelp(program);
+    std::cerr << Help(program, {}).value_or("");
     return BadInput("a command is missing");
   }
   const std::string first = arguments.front();
   const std::span<const std::string> rest = std::span(arguments).subspan(1);
-  if (first == "help" || first == "--help" || first == "-h") return ShowHelp(program, rest);
+  if (IsAnyOf(first, {"help", "--help", "-h"})) return Help(program, rest).and_then(Show);
+  if (IsAnyOf(first, {"completion", "version"}) && !rest.empty() &&
+      IsAnyOf(rest.front(), {"--help", "-h"})) {
+    return ShowHelpOn(program, first);
+  }
   if (first == "version" || first == "--version") return Show(fmt::format("ebb {}\n", Version()));
   if (first == "completion") return CompletionScript(program, rest).and_then(Show);
   if (first == "__complete") return Show(Complete(program, rest));
@@ -105,6 +92,23 @@ Command* Program::Find(std::string_view command) const {
   const auto found = std::ranges::find_if(
       commands, [&](const auto& candidate) { return candidate->Info().name == command; });
   return found == commands.end() ? nullptr : found->get();
+}
+
+std::vector<std::string_view> Program::CommandNames() const {
+  std::vector<std::string_view> names{"help", "version", "completion"};
+  for (const auto& command : commands) names.push_back(command->Info().name);
+  return names;
+}
+
+Error UnknownCommand(const Program& program, const std::string& name) {
+  if (name == "run") {
+    return {ErrorCode::kBadInput,
+            fmt::format("the kubectl plugin has no {0} command; use ebb {0}", name)};
+  }
+  const std::string_view nearest = config::NearestName(name, program.CommandNames());
+  return {ErrorCode::kBadInput,
+          nearest.empty() ? fmt::format("unknown command \"{}\"; see {} --help", name, program.name)
+                          : fmt::format("unknown command \"{}\"; did you mean {}?", name, nearest)};
 }
 
 std::string_view Version() { return EBB_VERSION; }

@@ -16,7 +16,12 @@ struct Program {
 
   /// Null if there is none.
   [[nodiscard]] Command* Find(std::string_view command) const;
+  /// With those that `Main` answers itself.
+  [[nodiscard]] std::vector<std::string_view> CommandNames() const;
 };
+
+/// Names the nearest command, if one is near.
+Error UnknownCommand(const Program& program, const std::string& name);
 
 /// ebb's release, such as `0.1.0`.
 std::string_view Version();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -35,21 +36,29 @@ Result<> CheckSchedulerNames(const ScaleUpPolicy& up) {
 
 }  // namespace
 
-FlagTable DecisionFlags(Settings& settings) {
+std::vector<FlagTopic> DecisionTopics(Settings& settings) {
   Policy& policy = settings.policy;
-  FlagTable table = NodeGroupFlags(settings.groups);
-  Append(table, ScaleDownFlags(policy));
-  Append(table, DrainFlags(policy.drain));
-  Append(table, DisruptionFlags(policy.disruption));
-  Append(table, ScaleUpFlags(policy.scale_up));
-  Append(table, LimitFlags(policy.totals));
-  Append(table, HealthFlags(policy.health));
-  Append(table, HealFlags(policy.heal));
-  Append(table, KarpenterFlags(policy.karpenter));
-  table.push_back({"scan-interval", Bind(policy.scan_interval, Duration(1)),
-                   "longest time between two decisions"});
-  table.push_back({"namespace", Bind(policy.own_namespace, "NAME"),
-                   "where the autoscaler keeps its ConfigMaps and its Lease", 'n'});
+  std::vector<FlagTopic> topics;
+  topics.push_back({"Groups and prices", NodeGroupFlags(settings.groups)});
+  topics.push_back({"Which nodes go, and when", ScaleDownFlags(policy)});
+  topics.push_back({"Draining", DrainFlags(policy.drain)});
+  topics.push_back({"Consolidation", DisruptionFlags(policy.disruption)});
+  topics.push_back({"Growing", ScaleUpFlags(policy.scale_up)});
+  topics.push_back({"Cluster limits", LimitFlags(policy.totals)});
+  topics.push_back({"Node health", HealthFlags(policy.health)});
+  topics.push_back({"Healing", HealFlags(policy.heal)});
+  topics.push_back({"Karpenter", KarpenterFlags(policy.karpenter)});
+  topics.push_back({"The autoscaler itself",
+                    {{"scan-interval", Bind(policy.scan_interval, Duration(1)),
+                      "longest time between two decisions"},
+                     {"namespace", Bind(policy.own_namespace, "NAME"),
+                      "where the autoscaler keeps its ConfigMaps and its Lease", 'n'}}});
+  return topics;
+}
+
+FlagTable DecisionFlags(Settings& settings) {
+  FlagTable table;
+  for (FlagTopic& topic : DecisionTopics(settings)) Append(table, std::move(topic.flags));
   return table;
 }
 

@@ -98,12 +98,12 @@ Binding BindGpuTotals(std::map<Symbol, Range>& gpus) {
 FlagTable NodeGroupFlags(GroupFlags& groups) {
   return {
       {"nodes", BindGroupSpecs(groups.specs),
-       "a node group's limits; other groups then stay as they are, except in run with clusterapi, "
-       "externalgrpc or a cloud's auto-discovery"},
+       "a node group's size limits; groups that are not named then keep their size, unless `run` "
+       "finds them through clusterapi, externalgrpc or a cloud's auto-discovery"},
       {"node-group-label", Bind(groups.label, "KEY"),
        "the node label that holds a group's name; detected if not given"},
       {"price", BindPrices(groups.prices),
-       "what one node of a group, or of an instance type, costs"},
+       "the hourly price of one node of a group, or of an instance type"},
       {"catalog", Bind(groups.catalog, "FILE"),
        "instance types and prices as CSV, in place of the built-in ones"},
   };

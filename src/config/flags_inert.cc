@@ -177,7 +177,7 @@ FlagTable InertFlags() {
   // The command line binds these two to its connection, which is no part of the settings.
   FlagTable table = {
       {"kubeconfig", BindNothing(InertType::kText), "the kubeconfig file"},
-      {"kubernetes", BindNothing(InertType::kText), "the API server's URL, as --server"},
+      {"kubernetes", BindNothing(InertType::kText), "the API server's URL, like `--server`"},
   };
   for (const TuningFlag& flag : kTuningFlags) {
     table.push_back({flag.name, BindNothing(flag.type), "", 0, FlagClass::kTuning});

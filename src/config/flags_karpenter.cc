@@ -61,14 +61,15 @@ Binding BindKarpenterVersion(KarpenterVersion& version) {
 FlagTable KarpenterFlags(KarpenterPolicy& policy) {
   return {
       {"karpenter-version", BindKarpenterVersion(policy.version),
-       "whose rules are predicted for Karpenter's nodes, if not those of the version found"},
+       "apply this Karpenter's rules to its nodes, instead of those of the version found"},
       {"karpenter-feature-gates", BindKarpenterGates(policy),
-       "Karpenter's FEATURE_GATES, as in SpotToSpotConsolidation=true"},
+       "Karpenter's `FEATURE_GATES`, as in `SpotToSpotConsolidation=true`"},
       {"karpenter-preference-policy", BindEnum(policy.ignore_preferences, "Respect|Ignore"),
-       "Karpenter's PREFERENCE_POLICY"},
+       "Karpenter's `PREFERENCE_POLICY`"},
       {"karpenter-min-values-policy", BindEnum(policy.min_values_best_effort, "Strict|BestEffort"),
-       "Karpenter's MIN_VALUES_POLICY"},
-      {"karpenter-ignore-dra-requests", Bind(policy.ignore_dra), "Karpenter's IGNORE_DRA_REQUESTS"},
+       "Karpenter's `MIN_VALUES_POLICY`"},
+      {"karpenter-ignore-dra-requests", Bind(policy.ignore_dra),
+       "Karpenter's `IGNORE_DRA_REQUESTS`"},
   };
 }
 

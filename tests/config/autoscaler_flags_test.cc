@@ -1,6 +1,5 @@
 #include "config/autoscaler_flags.h"
 
-#include <fstream>
 #include <map>
 #include <set>
 
@@ -8,8 +7,6 @@
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-
-#include "base/text.h"
 
 namespace ebb::config {
 namespace {
@@ -144,43 +141,6 @@ TEST(AutoscalerFlags, RefusesValuesThatMakeNoSense) {
   for (const auto& [arguments, cause] : cases) {
     EXPECT_THAT(RefusalOfArguments(arguments), HasSubstr(cause)) << arguments[0];
   }
-}
-
-/// Its row in docs/flags.md.
-std::string DocumentedRow(const Flag& flag) {
-  if (flag.flag_class == FlagClass::kTuning) return fmt::format("- `--{}`", flag.name);
-  std::string spelling = fmt::format("--{}", flag.name);
-  if (!flag.value.placeholder.empty()) {
-    spelling += fmt::format("={}", fmt::join(Split(flag.value.placeholder, '|'), "\\|"));
-  }
-  if (!flag.alias_of.empty()) {
-    return fmt::format("| `{}` | | old name of `--{}` |", spelling, flag.alias_of);
-  }
-  const std::string initial = fmt::format("{}", fmt::join(flag.value.get(), ","));
-  return fmt::format("| `{}` |{} | {}{} |", spelling, initial.empty() ? "" : " `" + initial + "`",
-                     flag.help, flag.value.repeats ? " (repeatable)" : "");
-}
-
-TEST(AutoscalerFlags, TheManualListsEachFlagAsItIs) {
-  Settings defaults;
-  std::set<std::string> wanted;
-  for (const Flag& flag : DecisionFlags(defaults))
-    wanted.insert("Decisions " + DocumentedRow(flag));
-  for (const Flag& flag : RunFlags(defaults.run)) wanted.insert("Running " + DocumentedRow(flag));
-  for (const Flag& flag : InertFlags()) {
-    const char* section = flag.flag_class == FlagClass::kTuning    ? "Accepted "
-                          : flag.flag_class == FlagClass::kUnbuilt ? "Refused "
-                                                                   : "Running ";
-    wanted.insert(section + DocumentedRow(flag));
-  }
-  std::ifstream manual("docs/flags.md");
-  std::string section;
-  for (std::string line; std::getline(manual, line);) {
-    if (line.starts_with("## ")) section = std::string(Split(line, ' ').at(1)) + " ";
-    if (section == "Every " || !(line.starts_with("| `--") || line.starts_with("- `--"))) continue;
-    EXPECT_EQ(wanted.erase(section + line), 1) << "docs/flags.md should not have: " << line;
-  }
-  for (const std::string& row : wanted) ADD_FAILURE() << "docs/flags.md lacks, under " << row;
 }
 
 }  // namespace

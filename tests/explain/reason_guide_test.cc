@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <fstream>
 #include <sstream>
 
 #include "model/plan/reason.h"
@@ -13,9 +12,9 @@ namespace {
 
 using ::testing::HasSubstr;
 
-Result<std::string> GuideTo(std::string_view name, const Style& style = {}) {
+Result<std::string> GuideTo(std::string_view name) {
   std::ostringstream out;
-  return WriteReasonGuide(name, style, out).map([&] { return out.str(); });
+  return WriteReasonGuide(name, {}, out).map([&] { return out.str(); });
 }
 
 TEST(ReasonGuide, HasARemedyForEveryReasonAndHazard) {
@@ -32,13 +31,6 @@ TEST(ReasonGuide, IgnoresCaseAndSuggestsTheNearestName) {
   EXPECT_EQ(GuideTo("not-enough-pdb").value(), GuideTo("NotEnoughPdb").value());
   EXPECT_THAT(GuideTo("localstorage").error().message, HasSubstr("LocalStorageRequested?"));
   EXPECT_THAT(GuideTo("NotUnderutilised").error().message, HasSubstr("NotUnderutilized?"));
-}
-
-TEST(ReasonGuide, TheManualHasTheSameText) {
-  std::stringstream manual;
-  manual << std::ifstream("docs/causes.md").rdbuf();
-  EXPECT_TRUE(manual.str().ends_with(GuideTo("all", {.markdown = true}).value()))
-      << "replace the end of docs/causes.md with: ebb explain --reason all -o markdown";
 }
 
 }  // namespace

@@ -34,29 +34,32 @@ namespace {
 class DrainCommand : public Command {
  public:
   [[nodiscard]] CommandInfo Info() const override {
-    return {
-        .name = "drain",
-        .operands = "NODE",
-        .summary = "Drain a node safely, after showing where each pod will go",
-        .description =
-            "Evicts nothing unless every pod may go and has a place. It asks first, cordons the\n"
-            "node, and evicts within disruption budgets. The node stays cordoned, and is not\n"
-            "deleted; if the drain fails, a cordon of its own is lifted.",
-        .examples = {{"Drain a node", "drain worker-1"},
-                     {"Only see where its pods would go", "drain worker-1 --dry-run"},
-                     {"Without asking, and giving up emptyDir data",
-                      "drain worker-1 --yes --evict=local-storage"}},
-        .formats = "text|json",
-        .shared = {.input = true, .now = true, .connection = true, .autoscaler = true}};
+    return {.name = "drain",
+            .operands = "NODE",
+            .summary = "Drain a node safely, after showing where each pod will go",
+            .description =
+                "Evicts nothing unless every pod may go and has a place on another node. It asks "
+                "first, then cordons the node and evicts its pods within their disruption budgets. "
+                "`--max-pod-eviction-time` limits the wait for a budget.\n"
+                "The node stays cordoned, and is not deleted. If the drain is blocked or fails, "
+                "ebb lifts the cordon that it set, and exits with 3.",
+            .examples = {{"Drain a node", "drain worker-1"},
+                         {"Only see where its pods would go", "drain worker-1 --dry-run"},
+                         {"Without asking, and giving up emptyDir data",
+                          "drain worker-1 --yes --evict=local-storage"}},
+            .formats = "text|json",
+            .shared = {.input = true, .now = true, .connection = true, .autoscaler = true}};
   }
 
   config::FlagTable Flags() override {
-    return {{"yes", config::Bind(yes_), "do not ask", 'y'},
-            {"dry-run", config::Bind(dry_run_), "only show the preview, as with -f"},
-            {"evict", config::BindWaivers(waived_),
-             "evict these too: local-storage, system-pods, unreplicated, few-replicas, annotated, "
-             "notebooks"},
-            {"allow-pending", config::Bind(allow_pending_), "evict pods that have no place"}};
+    return {
+        {"yes", config::Bind(yes_), "do not ask before draining", 'y'},
+        {"dry-run", config::Bind(dry_run_), "only show where the pods would go; `-f` implies this"},
+        {"evict", config::BindWaivers(waived_),
+         "evict these too: local-storage, system-pods, unreplicated, few-replicas, annotated, "
+         "notebooks"},
+        {"allow-pending", config::Bind(allow_pending_),
+         "also evict pods that have no place, and so will be pending"}};
   }
 
   Result<Outcome> Run(const Invocation& invocation) override {

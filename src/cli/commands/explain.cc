@@ -114,29 +114,29 @@ void WritePage(const report::Explanation& explanation, const Loaded& loaded,
 class ExplainCommand : public Command {
  public:
   [[nodiscard]] CommandInfo Info() const override {
-    return {
-        .name = "explain",
-        .operands = "[NODE|GROUP|NAMESPACE/POD]...",
-        .summary = "Say which nodes can go, what holds the rest, and why pods are pending",
-        .description =
-            "Reads the live cluster, found as kubectl finds it, or the files given with -f. The\n"
-            "autoscaler's version, flags and groups are found there too; a flag overrides them.\n"
-            "Name a node, a group, a pod or a workload for full detail; a unique part of a\n"
-            "name will do. Nothing is written to the cluster.",
-        .examples = {{"The whole cluster", "explain"},
-                     {"One node, in full", "explain worker-1"},
-                     {"Why a pod is Pending", "explain shop/web-0"},
-                     {"The same for a workload", "explain deploy/web -n shop"},
-                     {"A dump saved with kubectl get ... -A -o json", "explain -f dump.json"},
-                     {"A page to share", "explain -o html > report.html"},
-                     {"What a cause means, and its remedies", "explain --reason NotEnoughPdb"},
-                     {"What another threshold would do",
-                      "explain --scale-down-utilization-threshold=0.7"},
-                     {"Wait until a node can go", "explain worker-1 --watch --check"},
-                     {"What a change would do, before it ships", "explain --with patch.yaml"},
-                     {"Fail a CI job while a GPU node is stuck", "explain gpu --check"}},
-        .formats = "text|json|markdown|html",
-        .shared = kClusterFlags};
+    return {.name = "explain",
+            .operands = "[NODE|GROUP|NAMESPACE/POD]...",
+            .summary = "Say which nodes can go, what holds the rest, and why pods are pending",
+            .description =
+                "Reads the cluster that kubectl would use, or the files given with `-f`, and "
+                "changes nothing. It detects the autoscaler's version, flags and node groups; a "
+                "flag overrides what it finds.\n"
+                "Name a node, a group, a pod or a workload to see it in full. A unique part of the "
+                "name will do.",
+            .examples = {{"The whole cluster", "explain"},
+                         {"One node, in full", "explain worker-1"},
+                         {"Why a pod is Pending", "explain shop/report-0"},
+                         {"One workload, in full", "explain deploy/api -n shop"},
+                         {"A dump saved with kubectl get ... -A -o json", "explain -f dump.json"},
+                         {"A page to share", "explain -o html > report.html"},
+                         {"What a cause means, and its remedies", "explain --reason NotEnoughPdb"},
+                         {"What another threshold would do",
+                          "explain --scale-down-utilization-threshold=0.7"},
+                         {"Wait until a node can go", "explain worker-7 --watch --check"},
+                         {"What a change would do, before it ships", "explain --with patch.yaml"},
+                         {"Fail a CI job while a GPU node is stuck", "explain gpu --check"}},
+            .formats = "text|json|markdown|html",
+            .shared = kClusterFlags};
   }
 
   config::FlagTable Flags() override {
@@ -147,17 +147,21 @@ class ExplainCommand : public Command {
     return {
         {"selector",
          {"SELECTOR", set_labels, [] { return std::vector<std::string>(); }},
-         "only the nodes with these labels, as in pool=gpu,zone!=b",
+         "only the nodes with these labels, as in `pool=gpu,zone!=b`",
          'l'},
         NamespaceFlag(narrowing_),
         {"check", config::Bind(check_),
-         "exit with 1 if an underused node is stuck or a named one cannot go; 2 if in doubt"},
+         "exit with 1 if an underused node is stuck or a named node cannot go, and with 2 if the "
+         "input cannot tell"},
         {"reason", config::Bind(reason_, "REASON"),
-         "describe a cause and its remedies, and read no cluster; list names them all"},
+         "describe a cause and its remedies, without reading a cluster; `--reason=list` names "
+         "every cause"},
         {"with", config::Bind(with_, "PATH"),
-         "judge the cluster as it would be after these manifests or patches, or a fix's folder"},
+         "judge the cluster as it would be after these manifests or patches; a folder from `fix "
+         "--out` will do"},
         {"watch", config::Bind(watch_),
-         "answer again whenever a verdict changes; with --check, until it passes", 'w'},
+         "answer again whenever a verdict changes; with `--check`, stop once the check passes",
+         'w'},
     };
   }
 

@@ -34,29 +34,29 @@ namespace {
 class FixCommand : public Command {
  public:
   [[nodiscard]] CommandInfo Info() const override {
-    return {
-        .name = "fix",
-        .operands = "[NODE|GROUP|POD|WORKLOAD]...",
-        .summary = "Find the smallest, safest changes that release nodes or let pods run",
-        .description =
-            "Tries changes on a copy of the cluster, and offers only a set after which the nodes\n"
-            "go. A group is taken to its minimum; with no name, every node that only its pods\n"
-            "hold is meant. Notebooks, StatefulSet pods, bare pods, running Jobs and pods marked\n"
-            "safe-to-evict: \"false\" stay protected. Only --apply and --undo write to the "
-            "cluster.\nFor a pending pod, its workload or -n, the changes are those that let it "
-            "run.",
-        .examples = {{"What would take a pool to zero", "fix user"},
-                     {"What would let a pending pod run", "fix shop/report-0"},
-                     {"Patches for kubectl or kustomize, from a dump",
-                      "fix -f dump.json --out fix"},
-                     {"Edit the manifests in git, without the second change",
-                      "fix --repo deploy --skip 2"},
-                     {"Make the changes, after a diff and a question", "fix user --apply"},
-                     {"Values for a Helm release, proved by rendering",
-                      "fix --chart ./shop --values prod.yaml"},
-                     {"At your own prices", "fix --price user=0.38"}},
-        .formats = "text|json|markdown",
-        .shared = kClusterFlags};
+    return {.name = "fix",
+            .operands = "[NODE|GROUP|POD|WORKLOAD]...",
+            .summary = "Find the smallest, safest changes that release nodes or let pods run",
+            .description =
+                "Tries changes on a copy of the cluster, and offers only those that work there. "
+                "Only `--apply` and `--undo` write to the cluster.\n"
+                "Name a node to release it, or a group to take it to its minimum. With no name, it "
+                "releases every node that only pods hold. Name a pending pod, its workload or its "
+                "namespace (`-n`) to let it run.\n"
+                "Notebooks, StatefulSet pods, bare pods, running Jobs and pods marked "
+                "`safe-to-evict: \"false\"` stay protected.",
+            .examples = {{"What would take a group to its minimum", "fix worker"},
+                         {"What would let a pending pod run", "fix shop/report-0"},
+                         {"Patches for kubectl or kustomize, from a dump",
+                          "fix -f dump.json --out fix"},
+                         {"Edit the manifests in git, without the second change",
+                          "fix --repo deploy --skip 2"},
+                         {"See a diff, confirm it, and change the cluster", "fix worker --apply"},
+                         {"Values for a Helm release, proved by rendering",
+                          "fix --chart ./shop --values prod.yaml"},
+                         {"At your own prices", "fix --price worker=0.38"}},
+            .formats = "text|json|markdown",
+            .shared = kClusterFlags};
   }
 
   config::FlagTable Flags() override {
@@ -67,22 +67,23 @@ class FixCommand : public Command {
          "edit the manifests and kustomize trees there in place, and show the diff"},
         {"apply", config::Bind(apply_), "make the changes in the live cluster, and record an undo"},
         {"undo", config::Bind(undo_, "DIR"), "take back the fix that this folder records"},
-        {"yes", config::Bind(options_.yes), "do not ask before --apply or --undo writes", 'y'},
-        {"wait", config::Bind(options_.wait), "how long --apply waits to see that it worked"},
+        {"yes", config::Bind(options_.yes), "do not ask before `--apply` or `--undo` writes", 'y'},
+        {"wait", config::Bind(options_.wait), "how long `--apply` waits to see that it worked"},
         NamespaceFlag(narrowing_),
         {"alternative", config::Bind(alternative_), "take this alternative, not the first choice"},
         {"only", config::Bind(picks_.only, "N|TARGET"),
-         "take only these changes, and prove them again"},
+         "take only these changes, by number or workload, and prove them again"},
         {"skip", config::Bind(picks_.skip, "N|TARGET"),
          "leave these changes out, and prove the rest again"},
         {"chart", config::Bind(charts_.charts, "[RELEASE=]CHART"),
          "render this chart with helm, to find its values and prove them"},
         {"values", config::Bind(charts_.values, "[RELEASE=]FILE"),
-         "the values that the release has now"},
+         "the Helm values that the release has now"},
         {"allow-protected", config::Bind(allow_protected_),
          "also offer changes that make protected pods evictable"},
         {"allow-set-back", config::Bind(allow_set_back_),
-         "with --apply, also make the changes that their manager will set back"},
+         "with `--apply`, also make changes that an add-on manager, an operator or a GitOps tool "
+         "will revert"},
     };
   }
 

@@ -109,35 +109,37 @@ class LintCommand : public Command {
             .operands = "PATH...",
             .summary = "Find what would hold a node, in manifests before they ship",
             .description =
-                "Applies the autoscaler's rules to the pod templates and disruption budgets in\n"
-                "files and folders, or in the output of helm template or kustomize build, given\n"
-                "as -. It exits with 1 if it finds anything. To accept a finding, annotate the\n"
-                "object with ebb.dev/lint-ignore: RULE.",
+                "Applies the autoscaler's rules to pod templates and disruption budgets, and exits "
+                "with 1 if it finds anything. A PATH is a file, a folder, or `-` for the piped "
+                "output of `helm template` or `kustomize build`.\n"
+                "To accept a finding, annotate the object with `ebb.dev/lint-ignore: RULE`.",
             .examples = {{"A folder of manifests", "lint deploy/"},
                          {"By the rules of the autoscaler that you run",
                           "lint deploy/ --autoscaler-version=1.31"},
                          {"By Karpenter's rules alone", "lint deploy/ --karpenter-version=1.13"},
                          {"Make the safe edits in place", "lint deploy/ --write"},
-                         {"For code scanning", "lint deploy/ -o sarif"}},
+                         {"SARIF 2.1.0, for code scanning", "lint deploy/ -o sarif"}},
             .formats = "text|json|sarif",
             .shared = {.now = true, .autoscaler = true, .version = true}};
   }
 
   config::FlagTable Flags() override {
     return {
-        {"filename", config::Bind(files_, "PATH"), "the same as an operand", 'f'},
+        {"filename", config::Bind(files_, "PATH"), "another way to give a PATH", 'f'},
         {"write", config::Bind(write_), "make the safe edits in place, and change nothing else"},
-        {"namespace", config::Bind(namespace_, "NAME"), "for objects that name none", 'n'},
-        {"chart", config::Bind(chart_, "DIR"), "the folder of the chart whose output is piped in"},
+        {"namespace", config::Bind(namespace_, "NAME"), "the namespace of objects that name none",
+         'n'},
+        {"chart", config::Bind(chart_, "DIR"),
+         "the folder of the chart whose output is piped in, so that findings name its files"},
         {"mesh", config::BindEnum(options_.assumed_mesh, "none|istio|linkerd"),
-         "the mesh that injects, where the input has no Namespace to tell"},
+         "assume that this mesh injects sidecars, where the input lacks the Namespace"},
         {"min-severity", config::BindEnum(options_.least_severity, "note|warning|error"),
-         "leave out findings below this"},
+         "leave out findings below this severity"},
         {"disable", BindLintRules(options_.disabled), "leave out these rules"},
         {"fail-on", config::BindEnum(fail_on_, "note|warning|error|never"),
-         "exit with 1 only for findings from this up"},
+         "list every finding, but exit with 1 only for those of this severity or above"},
         {"baseline", config::Bind(baseline_file_, "FILE"),
-         "accept the findings in this output of lint -o json"},
+         "accept the findings in this file, saved from `lint -o json`"},
     };
   }
 

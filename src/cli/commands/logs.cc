@@ -30,10 +30,11 @@ class LogsCommand : public Command {
             .operands = "PATH...",
             .summary = "Read cluster-autoscaler's log and status, and say what they mean",
             .description =
-                "Gives the last known reason for each node and group, and what is wrong with the\n"
-                "autoscaler itself. It reads text and JSON logs of 1.21 to 1.36, as kubectl or a\n"
-                "cloud's log service saves them, and the status ConfigMap. A PATH is a file, a\n"
-                "folder, an archive, or - for standard input.",
+                "Gives the last known reason for each node and group, and says what is wrong with "
+                "the autoscaler itself.\n"
+                "It reads the status ConfigMap, and the text or JSON logs of cluster-autoscaler "
+                "1.21 to 1.36, as kubectl or a cloud's log service saves them. A PATH is a file, a "
+                "folder, an archive, or `-` for standard input.",
             .examples = {{"A log saved with kubectl logs", "logs autoscaler.log"},
                          {"With the status ConfigMap", "logs autoscaler.log status.yaml"},
                          {"What was known at some time",
@@ -43,13 +44,14 @@ class LogsCommand : public Command {
 
   config::FlagTable Flags() override {
     return {
-        {"filename", config::Bind(files_, "PATH"), "the same as an operand", 'f'},
+        {"filename", config::Bind(files_, "PATH"), "another way to give a PATH", 'f'},
         {"now", config::Bind(options_.now),
-         "read no line after this RFC 3339 time, and take the year from it"},
+         "skip lines after this RFC 3339 time; lines with no year take it from here"},
         {"max-node-provision-time", config::Bind(options_.max_provision_time),
-         "the autoscaler's own setting, after which missing readiness is a fault"},
+         "the autoscaler's own value: a group that has no readiness for longer is reported as a "
+         "fault"},
         {"check", config::Bind(check_),
-         "exit with 1 if pods hold a node, or a finding is an error"},
+         "exit with 1 if pods hold a node, a removal failed, or a finding is an error"},
     };
   }
 

@@ -43,22 +43,21 @@ std::vector<std::string> NamelessVerdicts(const Loaded& loaded, std::int32_t thr
 class SnapshotCommand : public Command {
  public:
   [[nodiscard]] CommandInfo Info() const override {
-    return {
-        .name = "snapshot",
-        .summary = "Save what decisions need in one small file, to keep or to share",
-        .description =
-            "The file holds the objects, groups, flags and time, so that -f FILE alone gives the\n"
-            "same verdicts. It never holds a Secret or a container's environment. With\n"
-            "--anonymize, names become numbers, and the file can go on a public bug report.",
-        .examples = {{"The live cluster, as it is now", "snapshot --out cluster.json.gz"},
-                     {"For a bug report", "snapshot --anonymize --out report.json.gz"},
-                     {"A large dump, cut down", "snapshot -f dump.json --out small.json"}},
-        .shared = kClusterFlags};
+    return {.name = "snapshot",
+            .summary = "Save the cluster in one small file, to keep or to share",
+            .description =
+                "The file holds the objects, groups, flags and time, so `-f FILE` alone gives the "
+                "same verdicts. It never holds a Secret or a container's environment. With "
+                "`--anonymize`, names become numbers, and the file can go on a public bug report.",
+            .examples = {{"The live cluster, as it is now", "snapshot --out cluster.json.gz"},
+                         {"For a bug report", "snapshot --anonymize --out report.json.gz"},
+                         {"A large dump, cut down", "snapshot -f dump.json --out small.json"}},
+            .shared = kClusterFlags};
   }
 
   config::FlagTable Flags() override {
     return {{"out", config::Bind(path_, "FILE"),
-             "the file to write, compressed if its name ends in .gz; - is standard output"},
+             "the file to write, compressed if its name ends in `.gz`; `-` is standard output"},
             {"anonymize", config::Bind(anonymize_),
              "replace names, labels and addresses, and keep every verdict"}};
   }

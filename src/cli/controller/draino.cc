@@ -42,20 +42,20 @@ class DrainoCommand : public Command {
   }
 
   [[nodiscard]] CommandInfo Info() const override {
-    return {
-        .name = "draino",
-        .operands = "CONDITION...",
-        .summary = "Cordon and drain sick nodes, with Draino's command line",
-        .description =
-            "A condition is TYPE, or TYPE=STATUS,DURATION. Takes Draino's flags, also as DRAINO_*\n"
-            "variables and as --no-FLAG, and keeps its events, node condition and metrics. It\n"
-            "deletes no node. A drain that leaves a pod running is reported as failed, and a\n"
-            "breaker stops all cordons when too many nodes look sick.",
-        .examples = {{"Drain deadlocked nodes, and those that are silent for ten minutes",
-                      "draino KernelDeadlock Ready=Unknown,10m"},
-                     {"Only record events, for the labelled nodes",
-                      "draino --dry-run --node-label=draino-enabled=true BadCondition"}},
-        .shared = {.connection = true}};
+    return {.name = "draino",
+            .operands = "CONDITION...",
+            .summary = "Cordon and drain sick nodes, with Draino's command line",
+            .description =
+                "Replaces Draino, and keeps its flags, events, node condition and metrics. A "
+                "CONDITION is `TYPE` or `TYPE=STATUS,DURATION`. Each flag can also be set by a "
+                "`DRAINO_*` variable, and each switch turned off with `--no-FLAG`.\n"
+                "It deletes no node. A drain that leaves a pod running is reported as failed. A "
+                "breaker stops all cordons when too many nodes look sick.",
+            .examples = {{"Drain deadlocked nodes, and those that are silent for ten minutes",
+                          "draino KernelDeadlock Ready=Unknown,10m"},
+                         {"Only record events, for the labelled nodes",
+                          "draino --dry-run --node-label=draino-enabled=true BadCondition"}},
+            .shared = {.connection = true}};
   }
 
   config::FlagTable Flags() override {
@@ -69,7 +69,7 @@ class DrainoCommand : public Command {
       flag.value.get = [] { return std::vector<std::string>{"false"}; };
       table.push_back({.name = negations_.emplace_back(fmt::format("no-{}", flag.name)),
                        .value = std::move(flag.value),
-                       .help = "the opposite"});
+                       .help = "turn that switch off"});
     }
     return table;
   }
@@ -102,25 +102,26 @@ class DrainoCommand : public Command {
         {"debug", Bind(debug_), "log more, as text instead of JSON", 'd'},
         {"listen", Bind(settings_.run.address, "HOST:PORT"),
          "where to serve /metrics and /healthz"},
-        {"kubeconfig", Bind(kubeconfig_, "FILE"), "instead of $KUBECONFIG or the pod's account"},
+        {"kubeconfig", Bind(kubeconfig_, "FILE"),
+         "the kubeconfig, instead of `$KUBECONFIG` or the pod's account"},
         {"master", Bind(master_, "URL"), "the API server"},
         {"dry-run", Bind(dry_run_), "record events, and cordon and drain nothing"},
         {"max-grace-period", Bind(max_grace_, std::chrono::seconds(1)),
          "the longest that a pod gets to stop"},
         {"eviction-headroom", Bind(headroom_),
-         "added to it, for how long refused evictions are retried"},
+         "a refused eviction is retried for `--max-grace-period` plus this"},
         {"drain-buffer", Bind(heal.drain_buffer), "least time between the starts of two drains"},
         {"node-label", Bind(labels_, "KEY=VALUE"),
-         "only nodes with all of these labels; KEY= takes any value"},
+         "only nodes with all of these labels; `KEY=` matches any value"},
         {"node-label-expr", Bind(expression_, "EXPRESSION"),
-         "only nodes whose metadata.labels pass it"},
+         "only nodes whose `metadata.labels` match this expression"},
         {"namespace", Bind(settings_.policy.own_namespace, "NAME"), "where the Lease is"},
         {"leader-elect", Bind(election.enabled), "act only while holding the Lease"},
-        {"leader-election-token-name", Bind(election.lease_name, "NAME"), "the Lease"},
+        {"leader-election-token-name", Bind(election.lease_name, "NAME"), "the name of the Lease"},
         {"leader-election-lease-duration", Bind(election.lease_duration, std::chrono::seconds(1)),
          "how long a standby waits for a silent leader"},
         {"leader-election-renew-deadline", Bind(election.renew_deadline, instant),
-         "how long a leader writes without having renewed"},
+         "how long a leader goes on writing when it cannot renew the Lease"},
         {"leader-election-retry-period", Bind(election.retry_period, instant),
          "time between attempts on the Lease"},
         {"skip-drain", Bind(skip_drain_), "only cordon"},
@@ -133,7 +134,8 @@ class DrainoCommand : public Command {
          "evict pods that have no controller"},
         {"protected-pod-annotation", Bind(annotations_, "KEY[=VALUE]"),
          "leave pods with this annotation running"},
-        {"heal-drain-delay", Bind(heal.drain_delay), "from the cordon to the first eviction"},
+        {"heal-drain-delay", Bind(heal.drain_delay),
+         "the wait between the cordon and the first eviction"},
     };
     config::Append(table, config::HealLimitFlags(heal));
     return table;

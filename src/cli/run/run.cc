@@ -22,10 +22,11 @@ class RunCommand : public Command {
  public:
   [[nodiscard]] CommandInfo Info() const override {
     static const std::string kDescription = fmt::format(
-        "Takes cluster-autoscaler's command line, and its Lease, so that the two never act at\n"
-        "once. --cloud-provider is required: {}.\n"
-        "Runs until SIGTERM, and then hands over to another replica. --heal-condition also\n"
-        "replaces sick nodes; with --cloud-provider=none it only cordons and drains them.",
+        "Replaces cluster-autoscaler. It takes the same command line, and the same Lease, so the "
+        "two never act at once. It runs until SIGTERM, and then hands over to another replica.\n"
+        "`--cloud-provider` is required: {}.\n"
+        "With `--heal-condition`, it also replaces sick nodes. With `--cloud-provider=none`, it "
+        "scales nothing, and only cordons and drains them.",
         ScalingProviderNames());
     return {.name = "run",
             .summary = "Scale the cluster's node groups up and down, to zero",
@@ -33,7 +34,8 @@ class RunCommand : public Command {
             .examples = {{"See what it would do, beside a running autoscaler",
                           "run --cloud-provider=clusterapi --dry-run"},
                          {"Scale the Auto Scaling groups that have a tag",
-                          "run --cloud-provider=aws --node-group-auto-discovery=asg:tag=ebb"},
+                          "run --cloud-provider=aws --node-group-auto-discovery=asg:tag=ebb  # "
+                          "needs a real cloud"},
                          {"Scale through a provider service",
                           "run --cloud-provider=externalgrpc --cloud-config=grpc.yaml"},
                          {"One group only, within these limits",
@@ -46,7 +48,8 @@ class RunCommand : public Command {
   config::FlagTable Flags() override {
     return {{"dry-run", config::Bind(dry_run_), "log what it would do, and write nothing"},
             {"cleanup", config::Bind(cleanup_),
-             "lift what a stopped ebb with these flags left on nodes and pods, and exit"}};
+             "remove the marks that a stopped ebb left on nodes and pods, and exit; give it the "
+             "flags that it ran with"}};
   }
 
   Result<Outcome> Run(const Invocation& invocation) override {

@@ -92,28 +92,30 @@ class ServeCommand : public Command {
   [[nodiscard]] CommandInfo Info() const override {
     return {
         .name = "serve",
-        .summary = "Keep a page and metrics of what explain says up to date",
+        .summary = "Serve explain's answer as a live page and as metrics",
         .description =
-            "Watches the cluster beside any autoscaler, with the settings that explain finds, and\n"
-            "needs no right but to list and watch. / is the page, /api/explanation the JSON of\n"
-            "explain, and /metrics is for Prometheus. With -f it follows files instead.",
+            "Watches the cluster beside any autoscaler, and keeps the answer of `explain` up to "
+            "date. It needs only the rights to list and watch. With `-f`, it follows files "
+            "instead.\n"
+            "The page is at `/`, the JSON of `explain` at `/api/explanation`, and Prometheus "
+            "metrics at `/metrics`.",
         .examples = {{"Print an address to open", "serve"},
                      {"A saved dump, on any free port", "serve -f dump.json --address=127.0.0.1:0"},
-                     {"In a pod: only metrics and probes for others",
+                     {"In a pod: keep the page local, and expose only metrics and probes",
                       "serve --address=127.0.0.1:8086 --metrics-address=:8085"}},
         .shared = kClusterFlags};
   }
 
   config::FlagTable Flags() override {
-    return {
-        {"address", config::Bind(address_, "HOST:PORT"),
-         "where to serve the page, the JSON, the metrics and the probes; it has no login"},
-        {"metrics-address", config::Bind(metrics_address_, "HOST:PORT"),
-         "a second address, with only the metrics and the probes"},
-        {"max-held-series", config::Bind(max_held_series_),
-         "how many workloads and namespaces the metrics name as holding nodes"},
-        {"events", config::Bind(events_),
-         "record ScaleDownBlocked and BlocksScaleDown, which needs the right to create events"}};
+    return {{"address", config::Bind(address_, "HOST:PORT"),
+             "where to serve the page, the JSON, the metrics and the probes; it has no login"},
+            {"metrics-address", config::Bind(metrics_address_, "HOST:PORT"),
+             "a second address, with only the metrics and the probes"},
+            {"max-held-series", config::Bind(max_held_series_),
+             "most workloads, and most namespaces, that the metrics name as holding nodes"},
+            {"events", config::Bind(events_),
+             "record the events `ScaleDownBlocked` and `BlocksScaleDown`; this needs the right to "
+             "create events"}};
   }
 
   Result<Outcome> Run(const Invocation& given) override {

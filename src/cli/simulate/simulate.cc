@@ -122,41 +122,46 @@ void Tally(report::SimulatedPolicy run, report::SimulationRuns& runs) {
 class SimulateCommand : public Command {
  public:
   [[nodiscard]] CommandInfo Info() const override {
-    return {
-        .name = "simulate",
-        .operands = "[SCENARIO]",
-        .summary = "Run the controller on a simulated cluster; alone, play the demo",
-        .description =
-            "Runs the controller of \"run\" in memory on a virtual clock, and checks each of its\n"
-            "calls against the safety rules. SCENARIO is a YAML file, or one that is built in:\n"
-            "demo, notebooks, gpu-bursts, batch, web, or random (a small cluster with faults,\n"
-            "from the seed). With -f it starts from a dump or snapshot. It needs no cluster, and\n"
-            "exits with 1 if a safety rule was broken.",
-        .examples = {{"The demo", "simulate"},
-                     {"What ebb would do to this cluster", "simulate -f dump.json"},
-                     {"A week under two policies",
-                      "simulate web --compare=--scale-down-utilization-threshold=0.8"},
-                     {"A recorded trace", "simulate --pods=pods.csv.gz --machines=types.csv"},
-                     {"A scenario to start your own from", "simulate batch --print"},
-                     {"500 random clusters under random faults", "simulate random --runs=500"}},
-        .formats = "text|json|html",
-        .shared = {.input = true, .now = true, .autoscaler = true}};
+    return {.name = "simulate",
+            .operands = "[SCENARIO]",
+            .summary = "Run the autoscaler on a simulated cluster; by default, the demo",
+            .description =
+                "Runs the same controller as `ebb run`, in memory and on a virtual clock, so it "
+                "needs no cluster. It checks each action against the safety rules, and exits with "
+                "1 if one is broken.\n"
+                "SCENARIO is a YAML file, or a built-in name: `demo`, `notebooks`, `gpu-bursts`, "
+                "`batch`, `web` or `random`. The last makes a small cluster with faults from the "
+                "seed. With `-f`, it starts from a dump or snapshot instead.\n"
+                "The autoscaler's flags win over those of the scenario or dump. `--nodes` and "
+                "`--price` replace a group's limits and price.",
+            .examples = {{"The demo", "simulate"},
+                         {"What ebb would do to this cluster", "simulate -f dump.json"},
+                         {"A week under two policies",
+                          "simulate web --compare=--scale-down-utilization-threshold=0.8"},
+                         {"A recorded trace", "simulate --pods=pods.csv.gz --machines=types.csv"},
+                         {"A scenario to start your own from", "simulate batch --print"},
+                         {"500 random clusters under random faults", "simulate random --runs=500"}},
+            .formats = "text|json|html",
+            .shared = {.input = true, .now = true, .autoscaler = true}};
   }
 
   config::FlagTable Flags() override {
     return {
         {"pods", config::Bind(files_.pods, "FILE"), "play this trace: CSV with a row for each pod"},
         {"machines", config::Bind(files_.machines, "FILE"),
-         "the machine types for --pods: CSV with a row for each"},
+         "the machine types for `--pods`: CSV with a row for each"},
         {"for", config::Bind(length_),
-         "how long to simulate; default: the scenario's duration, or 2h for a dump"},
-        {"seed", config::Bind(seed_), "decides all that is random; equal seeds give equal output"},
+         "how long to simulate; by default the scenario's duration, or 2h for a dump"},
+        {"seed", config::Bind(seed_),
+         "the seed of every random choice; equal seeds give equal output"},
         {"compare", config::Bind(compared_, "FLAGS"),
-         "also run with these autoscaler flags added, and show both"},
+         "run the same demand again with these autoscaler flags added, and show both; quote "
+         "several flags as one word"},
         {"runs", config::Bind(runs_, 1),
-         "run so many seeds, from --seed on, and list the failures"},
-        {"timeline", config::Bind(timeline_), "list the timeline, however long it is"},
-        {"trace", config::Bind(trace_), "write every call and change to standard error"},
+         "run this many seeds, from `--seed` on, on all cores, and list those that break a rule"},
+        {"timeline", config::Bind(timeline_), "list the timeline even when it has over 30 events"},
+        {"trace", config::Bind(trace_),
+         "write every call and change to standard error, with the scheduler's score for each node"},
         {"print", config::Bind(print_), "print the scenario and do not run it"},
     };
   }
