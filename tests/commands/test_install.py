@@ -17,4 +17,5 @@ def test_an_installed_program_runs_the_demo_and_explains_a_dump(ebb, tmp_path, n
     assert "kube-system/metrics-server holds gpu-1" in page and "<style>" in page
     prices = tmp_path / "share" / "doc" / "ebb" / "prices"
     assert (prices / "SOURCES.md").is_file() and (prices / "licenses" / "Apache-2.0.txt").is_file()
+    assert (tmp_path / "share" / "man" / "man1" / f"{name}.1.gz").is_file()
     assert "explain" in run("kubectl_complete-ebb", "ex", **alone)
