@@ -39,7 +39,7 @@ cores := $(shell getconf _NPROCESSORS_ONLN)
 announce = @[ -e $(1) ] || \
   echo "Building $(1): about $$(( ($(2) + $(cores) - 1) / $(cores) )) min on $(cores) cores."
 
-.PHONY: all configured demo test test-programs sanitize threads bench lint install deb dist image \
+.PHONY: all configured demo test test-programs sanitize threads bench lint docs install deb dist image \
   check-release clean
 .NOTPARALLEL:
 
@@ -107,6 +107,9 @@ lint: test-programs
 	@scripts/install-tools.sh lint
 	@scripts/lint.sh
 	@scripts/tidy.sh $(BUILD)
+
+docs: all
+	@$(PYTHON) scripts/write_docs.py $(BUILD)/ebb
 
 install: configured
 	@cmake --build $(BUILD) --target installed-files
