@@ -68,7 +68,7 @@ CommandHelp HelpOf(const Program& program, Command& command) {
   }
   if (info.shared.autoscaler) {
     help.shared.back().text =
-        fmt::format("These are the most used. `{} help flags` lists them all.", program.name);
+        fmt::format("These are the most used. For all of them, see `{} help flags`.", program.name);
   }
   return help;
 }
@@ -91,7 +91,8 @@ std::vector<CommandHelp> EveryCommandsHelp(const Program& program) {
       {"help",
        "Print help as text, as a man page or as Markdown",
        {{.usage = ebb + " help [COMMAND|flags|all] [FLAGS]",
-         .text = "`flags` lists the autoscaler's settings. `all` puts every command on one page."},
+         .text = "The topic `flags` lists the autoscaler's settings, and the topic `all` puts "
+                 "every command on one page."},
         {.title = "Examples",
          .examples = {{"Every setting, with its default", ebb + " help flags"},
                       {"The man page of one command", ebb + " help fix -o man > ebb-fix.1"}}},
@@ -143,16 +144,15 @@ void AddConventions(HelpPage& page) {
 HelpPage OverviewPage(const Program& program, const std::vector<CommandHelp>& commands) {
   const std::string& ebb = program.name;
   HelpPage page{.name = FileNameOf(program), .summary = kProgramSummary};
-  page.sections = {
-      {.usage = ebb + " COMMAND [FLAGS]",
-       .text = fmt::format("`{0} COMMAND --help` describes a command. `{0} help flags` lists the "
-                           "autoscaler's settings.",
-                           ebb)},
-      CommandList(commands),
-      {.title = "Examples",
-       .examples = {{"Which nodes can go, and what holds the rest", ebb + " explain"},
-                    {"The same from a saved dump", ebb + " explain -f dump.json"},
-                    {"A demo that needs no cluster", ebb + " simulate"}}}};
+  page.sections = {{.usage = ebb + " COMMAND [FLAGS]",
+                    .text = fmt::format("For one command, see `{0} COMMAND --help`. For the "
+                                        "autoscaler's settings, see `{0} help flags`.",
+                                        ebb)},
+                   CommandList(commands),
+                   {.title = "Examples",
+                    .examples = {{"Which nodes can go, and what holds the rest", ebb + " explain"},
+                                 {"The same from a saved dump", ebb + " explain -f dump.json"},
+                                 {"A demo that needs no cluster", ebb + " simulate"}}}};
   AddConventions(page);
   for (const CommandHelp& help : commands) {
     page.see_also.push_back(fmt::format("ebb-{}(1)", help.name));
@@ -240,11 +240,12 @@ HelpPage AutoscalerFlagsPage() {
                "The last occurrence wins, unless the flag is repeatable. A duration is written as "
                "`90s`, `1h30m` or `0`; there is no unit for days."},
       {.title = "Defaults",
-       .text = "The defaults below are ebb's own. A release of cluster-autoscaler, found in the "
-               "cluster or named by `--autoscaler-version`, has others: `--expander` is `random` "
-               "and `--system-pods-age-out` is off before 1.33, `--cordon-node-before-terminating` "
-               "is off before 1.34, and `--node-deletion-candidate-ttl` is 0. `run`, `simulate` "
-               "and `drain` always use ebb's own rules and defaults."}};
+       .text = "The defaults below are ebb's own, which `ebb run`, `ebb simulate` and `ebb drain` "
+               "always use. Other commands use those of the cluster-autoscaler that they find, or "
+               "that `--autoscaler-version` names.\n"
+               "There, `--node-deletion-candidate-ttl` is 0. Before 1.34, "
+               "`--cordon-node-before-terminating` is off. Before 1.33, `--expander` is `random` "
+               "and `--system-pods-age-out` is off."}};
   config::Settings defaults;
   for (const config::FlagTopic& topic : config::DecisionTopics(defaults)) {
     page.sections.push_back(FlagSection(topic.title, topic.flags));
@@ -260,6 +261,7 @@ HelpPage AutoscalerFlagsPage() {
           .push_back(std::move(flag));
     }
   }
+  std::ranges::sort(accepted);
   page.sections.push_back(
       FlagSection("Running", running,
                   "Only `ebb run` reads these. The other commands accept them, so that you can "

@@ -72,7 +72,7 @@ class FixCommand : public Command {
         NamespaceFlag(narrowing_),
         {"alternative", config::Bind(alternative_), "take this alternative, not the first choice"},
         {"only", config::Bind(picks_.only, "N|TARGET"),
-         "take only these changes, by number or workload, and prove them again"},
+         "take only these changes, by number or object name, and prove them again"},
         {"skip", config::Bind(picks_.skip, "N|TARGET"),
          "leave these changes out, and prove the rest again"},
         {"chart", config::Bind(charts_.charts, "[RELEASE=]CHART"),
