@@ -21,6 +21,7 @@ from manual_shell import (
     to_run,
 )
 
+CI = (ROOT / ".ci" / "run").read_text()
 EXAMPLES = examples()
 ON_FILES = [example for example in EXAMPLES if to_run(example) and not needs_cluster(example)]
 # For the commands that build, test or measure: what makes each stop before its work.
@@ -30,8 +31,6 @@ CHEAP_FORMS = {
     r"\S*python3 -m pytest": "--collect-only -p no:cacheprovider",
     r"(bench|release|scripts)/\w+\.py": "--help",
 }
-# These take minutes in any form. .ci/run runs the first, and the second's targets on their seeds.
-TOO_SLOW = ("scripts/tidy.sh", "scripts/fuzz.sh")
 # Neither .ci/run nor `make check-release` runs these targets, and why.
 ONLY_DRY_RUN = {
     "bench": "takes hours",
@@ -54,7 +53,7 @@ def release_tests():
 
 @functools.cache
 def targets_that_are_run():
-    ci = re.findall(r"^[ \w-]*\bmake ([a-z -]+)", (ROOT / ".ci" / "run").read_text(), re.MULTILINE)
+    ci = re.findall(r"^[ \w-]*\bmake ([a-z -]+)", CI, re.MULTILINE)
     release = re.findall(r"\$\(MAKE\) ([a-z -]+)", (ROOT / "Makefile").read_text())
     return set(" ".join([*ci, *release, *re.findall(r'"make", "(\S+)"', release_tests())]).split())
 
@@ -68,8 +67,8 @@ def is_accounted_for(example, command):
         return targets <= targets_that_are_run() | ONLY_DRY_RUN.keys()
     if example.needs_release_files:
         return "needs_release_files" in release_tests() and not reaches_a_cloud(command)
-    if call.program in TOO_SLOW:
-        return os.access(ROOT / call.program, os.X_OK)
+    if call.program == "scripts/tidy.sh":  # It has no cheap form, and CI runs it on every unit.
+        return f"{call.program} {call.verb} " in CI
     return bool(cheap_form(command))
 
 
@@ -123,7 +122,7 @@ def test_an_example_on_files_runs_and_prints_what_is_shown(example, sealed, tmp_
 
 def test_each_command_and_flag_of_ebb_exists_even_where_it_is_not_run(ebb):
     shared = ebb("help", "flags").stdout
-    described = functools.cache(lambda name: ebb(*([] if name == "help" else [name]), "--help"))
+    described = functools.cache(lambda name: ebb("help", name))
     for command in (command for example in EXAMPLES for command in example.commands):
         for call in (call for call in command.calls if call.program == "ebb" and call.verb):
             assert described(call.verb).returncode == 0, command.place

@@ -71,6 +71,7 @@ class GrpcCloud:
         self.asks_for_certificate = True
         # Sees each call that has taken effect, before its client does.
         self.served: Callable[[str], None] = lambda _: None
+        self.host = HOST
         (self.port,) = free_ports(1)
         self.config = directory / "cloud-config.yaml"
         self._lab, self.generation, self.pki = lab, generation, pki
@@ -82,7 +83,7 @@ class GrpcCloud:
         if self.pki:
             files = {"cert": "admin.crt", "key": "admin.key", "cacert": "ca.crt"}
             settings = {k: str(self.pki.directory / v) for k, v in files.items()} | settings
-        usual = {"address": f"{HOST}:{self.port}", "grpc_timeout": f"{PATIENCE}s"}
+        usual = {"address": f"{self.host}:{self.port}", "grpc_timeout": f"{PATIENCE}s"}
         self.config.write_text(json.dumps(usual | settings))
 
     def add(self, name: str, **fields: Any) -> Pool:
@@ -91,7 +92,7 @@ class GrpcCloud:
 
     def start(self) -> None:
         self._server = grpc.server(ThreadPoolExecutor(4), handlers=[self])
-        address = f"{HOST}:{self.port}"
+        address = f"{self.host}:{self.port}"
         if self.pki:
             names = ("server.key", "server.crt", "ca.crt")
             key, certificate, ca = ((self.pki.directory / name).read_bytes() for name in names)

@@ -21,6 +21,8 @@ _IN_PROSE = re.compile(
     r"(ebb|kubectl|kubectl-ebb|helm|make|git|source|sudo|gcloud|az|aws(?= [a-z0-9-]+ [a-z])|docker"
     r"|podman|skopeo|brew|micromamba|\S*python3|(build|bench|scripts|release|deploy)/\S+) \S"
 )
+# Such as `ebb lint PATH... [FLAGS]`, which nobody types.
+_SYNOPSIS = re.compile(r" \[[A-Z]|\w\|\w")
 _PLACEHOLDERS = {
     "--reason NAME": "--reason NotEnoughPdb",
     "nodeclaim NAME": "nodeclaim default-1",
@@ -169,7 +171,7 @@ def examples_in(page: str, text: str) -> Iterator[Example]:
     prose = _FENCE.sub(lambda fence: "\n" * fence[0].count("\n"), text)
     for span in _SPAN.finditer(prose):
         written = " ".join(span[1].replace("\\|", "|").split())
-        if _IN_PROSE.match(written):
+        if _IN_PROSE.match(written) and not _SYNOPSIS.search(written):
             for placeholder, name in _PLACEHOLDERS.items():
                 written = re.sub(rf"(?<= ){placeholder}\b", name, written)
             line = prose.count("\n", 0, span.start()) + 1

@@ -28,12 +28,23 @@ kind: PodDisruptionBudget
 metadata: {name: billing, namespace: shop}
 spec: {minAvailable: 0}
 """
+# Left to the scheduler, the node would vary, and with it the fix.
+_VALUES = """\
+frontend:
+  pdb: {create: true}
+  affinity:
+    nodeAffinity:
+      preferredDuringSchedulingIgnoredDuringExecution:
+        - weight: 100
+          preference:
+            matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [gpu-1]}]
+"""
 _TEXTS = {
     "dump.json": json.dumps({"apiVersion": "v1", "kind": "List", "items": SNAPSHOT["items"]}),
     "autoscaler.log": LOG,
     "status.yaml": yaml.safe_dump(status_config_map()),
     "patch.yaml": _PATCH,
-    "prod.yaml": "frontend: {pdb: {create: true}}\n",
+    "prod.yaml": _VALUES,
     "our-prices.csv": "type,on_demand\nm5.large,0.081\n",
     "types.csv": "name,price,cpu,memory,gpus,boot,cores,gib\nsmall,0.192,3670,13762,0,90,4,16\n",
 }

@@ -1,6 +1,7 @@
 """The manual's examples that need a cluster. Each starts from the example cluster."""
 
 import contextlib
+import socket
 import subprocess
 
 import pytest
@@ -97,6 +98,18 @@ def add_karpenter(lab):
     lab.apply(node("default-1", labels=labels, **machine), pool, claim)
 
 
+def start_provider(lab, config):
+    cloud = GrpcCloud(lab, config.parent, "new")
+    # Where there is IPv6, gRPC dials 127.0.0.1 as ::ffff:127.0.0.1, which the guard refuses.
+    with contextlib.suppress(OSError), socket.create_server(("::1", 0), family=socket.AF_INET6):
+        cloud.host = "[::1]"
+    cloud.config, cloud.prompt = config, True
+    cloud.configure()
+    cloud.add("workers")
+    cloud.start()
+    return cloud
+
+
 def set_the_scene(example, cluster, shell, stack):
     """Adds what the page around an example says that the reader has."""
     lab, text = cluster.lab, example.text
@@ -113,12 +126,7 @@ def set_the_scene(example, cluster, shell, stack):
             lab.kubectl("annotate", "machinedeployment", "gpu", *limits)
         stack.enter_context(cluster.cluster_api.running())
     if "provider=externalgrpc" in text:
-        cloud = GrpcCloud(lab, shell.folder, "new")
-        cloud.config.rename(shell.folder / "grpc.yaml")
-        cloud.prompt = True
-        cloud.add("workers")
-        cloud.start()
-        stack.callback(cloud.stop)
+        stack.callback(start_provider(lab, shell.folder / "grpc.yaml").stop)
     if "serviceAccount.name=cluster-autoscaler" in text:
         lab.apply(manifest("v1", "ServiceAccount", "cluster-autoscaler", "kube-system"))
     if "--chart ./shop" in text:
@@ -127,6 +135,8 @@ def set_the_scene(example, cluster, shell, stack):
         wait_for("its budget", lambda: lab.api.get(budget)["status"]["currentHealthy"])
     if "--undo fix" in text and "--apply" not in text:
         shell.run(Command("set-up", "ebb fix gpu --apply --out fix"))
+    if "drain worker-1" in text:
+        lab.api.delete("/apis/policy/v1/namespaces/shop/poddisruptionbudgets/billing")
     if "ebb.dev/closed-" in text:
         lab.kubectl("taint", "nodes", "--all", "ebb.dev/closed:NoSchedule")
 
