@@ -40,7 +40,7 @@ announce = @[ -e $(1) ] || \
   echo "Building $(1): about $$(( ($(2) + $(cores) - 1) / $(cores) )) min on $(cores) cores."
 
 .PHONY: all configured demo test test-programs sanitize threads bench lint docs install deb dist image \
-  check-release clean
+  installed-files check-release clean
 .NOTPARALLEL:
 
 all: configured
@@ -62,6 +62,7 @@ demo:
 
 test-programs:
 	$(packages) build test
+	$(call announce,$(BUILD)/ebb,15)
 	@$(configure) -B $(BUILD) -DEBB_TESTS=ON
 	@cmake --build $(BUILD)
 
@@ -102,8 +103,9 @@ bench:
 	PATH="$(CURDIR)/.tools/bin:$$PATH" PYTHONPATH=tests/e2e:tests/clouds \
 	  $(PYTHON) bench/real_hour.py $(BUILD) "$(TRACE)" "$(MACHINES)"
 
-lint: test-programs
+lint:
 	$(packages) lint
+	@$(MAKE) --no-print-directory test-programs
 	@scripts/install-tools.sh lint
 	@scripts/lint.sh
 	@scripts/tidy.sh $(BUILD)
@@ -111,13 +113,16 @@ lint: test-programs
 docs: all
 	@$(PYTHON) scripts/write_docs.py $(BUILD)/ebb
 
-install: configured
+installed-files: configured
+	$(call announce,$(BUILD)/ebb,10)
 	@cmake --build $(BUILD) --target installed-files
+
+install: installed-files
 	@cmake --install $(BUILD) --prefix "$(PREFIX)" --strip
 
-deb: configured
+deb:
 	$(packages) deb
-	@cmake --build $(BUILD) --target installed-files
+	@$(MAKE) --no-print-directory installed-files
 	@cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 dist:

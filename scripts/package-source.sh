@@ -10,6 +10,8 @@ apt_will_do() {
   # Debian 12's C library. It dates any derivative, even one whose apt has no lists yet.
   libc=$(dpkg-query -W -f='${Version}\n' libc6 2>/dev/null | head -n 1)
   dpkg --compare-versions "$libc" ge 2.36 || return 1
+  # Debian 12 itself has them all, however stale its lists are.
+  [[ $libc != *deb12* ]] || return 0
   missing=$(apt_missing build)
   [[ -n $missing && -n $(apt_offered make) ]] || return 0
   # shellcheck disable=SC2086

@@ -135,10 +135,11 @@ void AddConventions(HelpPage& page) {
   page.sections.push_back(
       {.title = "Exit status",
        .term = "status",
-       .entries = {{"0", "done"},
-                   {"1", "findings: from `lint`, from `simulate`, or with `--check`"},
-                   {"2", "bad usage or input, such as an input that `--check` cannot judge"},
-                   {"3", "the cluster or provider cannot be reached, or refuses"}}});
+       .entries = {
+           {"0", "done"},
+           {"1", "findings: from `lint`, from `simulate`, or with `--check`"},
+           {"2", "bad usage or input, such as an input that `--check` cannot judge"},
+           {"3", "the cluster or provider is out of reach or refuses, or a drain is blocked"}}});
 }
 
 HelpPage OverviewPage(const Program& program, const std::vector<CommandHelp>& commands) {

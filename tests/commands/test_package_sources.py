@@ -92,6 +92,7 @@ def test_a_failed_installation_is_tried_again(system):
         ({"lists": False}, "system"),
         ({"installed": True, "lacks": "libre2-dev"}, "system"),
         ({"lacks": "libre2-dev"}, "conda"),
+        ({"libc": "2.36-9+deb12u1", "lacks": "clang-19"}, "system"),
         ({"libc": "2.35"}, "conda"),
         ({"libc": "2.35", "lists": False}, "conda"),
     ],
