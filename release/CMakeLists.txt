@@ -8,10 +8,12 @@ pkg_check_modules(behind_re2 REQUIRED re2)
 target_link_libraries(ebb_static INTERFACE ${behind_curl} ${behind_libarchive}
                                            ${behind_re2_STATIC_LIBRARIES})
 
+# Whoever replaces one of these, as the LGPL allows, gets a new link.
+file(GLOB_RECURSE archives ${CMAKE_SYSROOT}/usr/lib/*.a)
 set(left_out ${CMAKE_CURRENT_SOURCE_DIR}/left_out.ld)
 foreach(program IN ITEMS ebb kubectl-ebb)
   target_link_libraries(${program} PRIVATE ebb_static)
-  set_property(TARGET ${program} APPEND PROPERTY LINK_DEPENDS ${left_out})
+  set_property(TARGET ${program} APPEND PROPERTY LINK_DEPENDS ${left_out} ${archives})
   # notices.py reads the map.
   target_link_options(${program} PRIVATE LINKER:--gc-sections,--icf=safe,--strip-all,-z,now
                       LINKER:--build-id=sha1,--Map=${program}.map ${left_out})

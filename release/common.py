@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import hashlib
+import io
 import os
 import subprocess
 import sys
@@ -54,9 +55,10 @@ def write_tar(folder: Path, archive: Path) -> None:
         entry.mode = 0o755 if entry.mode & 0o100 else 0o644
         return entry
 
+    unpacked = io.BytesIO()
+    with tarfile.open(fileobj=unpacked, mode="w", format=tarfile.USTAR_FORMAT) as tar:
+        for path in sorted(folder.rglob("*")):
+            tar.add(path, str(path.relative_to(folder)), recursive=False, filter=plain)
     partial = archive.with_name(f"{archive.name}.partial")
-    with partial.open("wb") as file, gzip.GzipFile("", "wb", 9, file, mtime=0) as packed:
-        with tarfile.open(fileobj=packed, mode="w", format=tarfile.USTAR_FORMAT) as tar:
-            for path in sorted(folder.rglob("*")):
-                tar.add(path, str(path.relative_to(folder)), recursive=False, filter=plain)
+    partial.write_bytes(gzip.compress(unpacked.getvalue(), mtime=0))
     partial.replace(archive)

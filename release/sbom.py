@@ -28,7 +28,7 @@ def _component(package: Package) -> dict[str, object]:
 
 
 def document(build: CMakeBuild, program: Path, packages: list[Package]) -> str:
-    prices = {
+    prices: dict[str, object] = {
         "type": "data",
         "bom-ref": "prices",
         "name": "Price lists of AWS, Azure and GCE",

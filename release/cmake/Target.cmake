@@ -14,8 +14,7 @@ set(CMAKE_LIBRARY_ARCHITECTURE ${CMAKE_SYSTEM_PROCESSOR}-linux-gnu)
 
 set(CMAKE_CXX_COMPILER clang++-19)
 set(CMAKE_CXX_COMPILER_TARGET ${CMAKE_LIBRARY_ARCHITECTURE})
-# Arm's defaults, fused arithmetic and an unsigned char, could give other verdicts than x86-64's.
-set(CMAKE_CXX_FLAGS "-fPIE -ffp-contract=off -fsigned-char -ffunction-sections -fdata-sections")
+set(CMAKE_CXX_FLAGS "-fPIE -ffunction-sections -fdata-sections")
 # The programs do not show where they were built.
 string(APPEND CMAKE_CXX_FLAGS " \"-ffile-prefix-map=${CMAKE_SOURCE_DIR}/=\""
        " \"-ffile-prefix-map=${CMAKE_BINARY_DIR}/=\" \"-ffile-prefix-map=${CMAKE_SYSROOT}/=/\"")
