@@ -6,6 +6,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import platform
 import subprocess
 import tempfile
 import time
@@ -17,6 +18,8 @@ from figures import ratio, report
 from large_dumps import Dump, pending, running, under_karpenter
 
 Command = Sequence[str | Path]
+
+CHURN = Path(__file__).with_name("churn.yaml")
 
 
 @dataclass
@@ -113,10 +116,25 @@ class Bench:
         ratio(work, took["scale-up plan"], took["reading pending pods"], 1, "ms")
 
     def churn(self) -> None:
-        simulate: Command = [self.build / "ebb", "simulate", Path(__file__).with_name("churn.yaml")]
+        simulate: Command = [self.build / "ebb", "simulate", CHURN]
         short, long = self.costs([*simulate, "--for=15m"], [*simulate, "--for=75m"])
         work = "memory after a further hour of simulated churn"
         ratio(work, long.mebibytes, short.mebibytes, 1.05, "MiB")
+
+    def static(self) -> None:
+        """Needs `make dist`, so it is run only when asked for."""
+        arch = "arm64" if platform.machine() == "aarch64" else "amd64"
+        program = self.build / "release" / arch / "kubectl-ebb"
+        works = {
+            "explain 5000 heavy": self.ebb("explain", running(self.data, 5000, "heavy")),
+            "explain 1000 as YAML": self.ebb("explain", running(self.data, 1000, "plain", "yaml")),
+            "fix 1000 heavy": self.ebb("fix", running(self.data, 1000, "heavy")),
+            "simulate": [self.build / "ebb", "simulate", CHURN, "--for=15m"],
+        }
+        for name, command in works.items():
+            static, default = self.costs([program, *command[1:]], command)
+            ratio(f"{name}, static against default", static.seconds, default.seconds, 1.05)
+            ratio("  memory", static.mebibytes, default.mebibytes, None, "MiB")
 
 
 PARTS = ("explain", "yaml", "growth", "profiles", "karpenter", "fix", "engine", "churn")
@@ -125,7 +143,8 @@ PARTS = ("explain", "yaml", "growth", "profiles", "karpenter", "fix", "engine", 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="the folder that holds ebb and bin/only_read")
-    parser.add_argument("--only", action="append", choices=PARTS, help="may be repeated")
+    parser.add_argument("--only", action="append", choices=(*PARTS, "static"),
+                        help="may be repeated")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--dump", type=Path, help="only explain this JSON list, against reading")
     arguments = parser.parse_args()
