@@ -13,6 +13,8 @@ target_include_directories(ebb_externalgrpc_wire SYSTEM PUBLIC ${generated})
 target_include_directories(ebb_externalgrpc_wire SYSTEM PUBLIC ${grpc_INCLUDE_DIRS})
 target_link_directories(ebb_externalgrpc_wire PUBLIC ${grpc_LIBRARY_DIRS})
 target_link_libraries(ebb_externalgrpc_wire PUBLIC ${grpc_libraries})
+# As the libraries were built. Without it, Abseil's headers call functions that they leave out.
+target_compile_definitions(ebb_externalgrpc_wire PUBLIC NDEBUG)
 # Generated code is not ours to mend, or to lint.
 target_compile_options(ebb_externalgrpc_wire PRIVATE -w)
 set_target_properties(ebb_externalgrpc_wire PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
