@@ -16,4 +16,7 @@ if(CMAKE_HOST_APPLE)
   set(CMAKE_CXX_FLAGS_INIT -D_LIBCPP_DISABLE_AVAILABILITY)
 else()
   set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/ebb")
+  # Else CMake pads the path with empty entries, which name the current folder. The compiler adds
+  # the environment's own.
+  set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 endif()
