@@ -145,4 +145,4 @@ check-release:
 	  $(PYTHON) -m pytest -q tests/release
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-threads
+	rm -rf $(BUILD) $(BUILD)-conda $(BUILD)-sanitize $(BUILD)-threads
