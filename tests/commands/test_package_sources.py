@@ -33,7 +33,7 @@ class System:
     def has_apt(self, libc="2.36", installed=False, lists=True, lacks="nothing"):
         status = "echo installed" if installed else "exit 1"
         self.has("dpkg-query", f'if [ "$3" = libc6 ]; then echo {libc}; else {status}; fi')
-        self.has("dpkg", 'awk "BEGIN { exit !($2 >= $4) }"')
+        self.has("dpkg", 'awk "BEGIN { exit !(${2%%-*} >= $4) }"')
         offer = f'shift; for p; do case $p in {lacks}) ;; *) echo "$p | 1 | Packages";; esac; done'
         self.has("apt-cache", offer if lists else "")
         self.has("apt-get")
