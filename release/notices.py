@@ -67,6 +67,8 @@ def _copy_texts(root: Path, package: Package, licenses: Path) -> None:
     for text in package.texts:
         _copy(root / text, licenses / package.name / Path(text).relative_to(shared))
         names = set(COMMON_TEXT.findall((root / text).read_text(errors="replace")))
+        # Not every notice names each text: libpsl's leaves out that of its built-in list.
+        names |= set(package.licence.split())
         # Version 3 of the LGPL is a list of additions to the GPL.
         names |= {"LGPL-3", "GPL-3"} if "LGPL-3" in package.licence else set()
         for name in names:
