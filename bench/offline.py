@@ -125,7 +125,7 @@ class Bench:
         """Needs `make dist`, so it is run only when asked for."""
         arch = "arm64" if platform.machine() == "aarch64" else "amd64"
         program = self.build / "release" / arch / "kubectl-ebb"
-        works = {
+        works: dict[str, Command] = {
             "explain 5000 heavy": self.ebb("explain", running(self.data, 5000, "heavy")),
             "explain 1000 as YAML": self.ebb("explain", running(self.data, 1000, "plain", "yaml")),
             "fix 1000 heavy": self.ebb("fix", running(self.data, 1000, "heavy")),
