@@ -4,9 +4,7 @@ add_library(ebb_static OBJECT left_out.cc static_start.cc)
 # What shared libraries would have brought with them.
 set(behind_curl brotlicommon brotlidec crypto idn2 nghttp2 nghttp3 psl ssh2 ssl unistring z zstd)
 set(behind_libarchive acl bz2 lz4 lzma nettle z zstd)
-pkg_check_modules(behind_re2 REQUIRED re2)
-target_link_libraries(ebb_static INTERFACE ${behind_curl} ${behind_libarchive}
-                                           ${behind_re2_STATIC_LIBRARIES})
+target_link_libraries(ebb_static INTERFACE ${behind_curl} ${behind_libarchive})
 
 # Whoever replaces one of these, as the LGPL allows, gets a new link.
 file(GLOB_RECURSE archives ${CMAKE_SYSROOT}/usr/lib/*.a)
