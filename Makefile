@@ -57,8 +57,8 @@ demo:
 	$(call announce,$(BUILD)/demo/ebb-demo,3)
 	@$(configure) -B $(BUILD)/demo $(unoptimised) -DEBB_TESTS=OFF
 	@cmake --build $(BUILD)/demo --target ebb-demo
-	@$(BUILD)/demo/ebb-demo simulate
-	@echo && echo 'That program only simulates. "make" builds $(BUILD)/ebb, and "make install" installs it.'
+	@$(BUILD)/demo/ebb-demo
+	@echo && echo 'To get ebb itself, run "make" for $(BUILD)/ebb, or "make install".'
 
 test-programs:
 	$(packages) build test

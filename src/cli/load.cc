@@ -9,7 +9,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cli/catalog_flag.h"
+#include "cli/io/catalog_flag.h"
 #include "cli/progress.h"
 #include "decide/engine.h"
 #include "discover/discover.h"

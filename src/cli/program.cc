@@ -10,7 +10,7 @@
 #include "cli/command_flags.h"
 #include "cli/completion.h"
 #include "cli/help.h"
-#include "cli/terminal.h"
+#include "cli/io/terminal.h"
 
 namespace ebb::cli {
 namespace {

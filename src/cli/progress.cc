@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "cli/terminal.h"
+#include "cli/io/terminal.h"
 #include "http/pause.h"
 #include "report/text/words.h"
 

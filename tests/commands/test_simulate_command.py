@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -109,6 +110,11 @@ def test_a_scenario_plays_on_top_of_a_dump(ebb, save):
     done = ebb("simulate", "-", "-f", save(two_nodes("default")), "-o", "json", stdin=scenario)
     answer = json.loads(done.stdout)
     assert (sum(sizes(answer).values()), answer["pendingPods"]) == (5, 0)
+
+
+def test_the_program_of_make_demo_prints_the_demo(ebb):
+    demo = subprocess.check_output([ebb.path.with_name("ebb-demo")], text=True)
+    assert demo == ebb("simulate").stdout
 
 
 def test_a_figure_that_reads_as_zero_has_no_percentage(ebb):

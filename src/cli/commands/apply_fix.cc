@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "cli/commands/live_store.h"
+#include "cli/io/terminal.h"
 #include "cli/load.h"
-#include "cli/terminal.h"
 #include "fix/prove/check.h"
 #include "fix/report/fix_report.h"
 #include "report/text/words.h"

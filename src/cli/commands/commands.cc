@@ -1,7 +1,5 @@
 #include "cli/commands/commands.h"
 
-#include "cli/simulate/simulate.h"
-
 namespace ebb::cli {
 
 Commands CommonCommands() {

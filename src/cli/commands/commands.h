@@ -13,6 +13,7 @@ std::unique_ptr<Command> MakeExplainCommand();
 std::unique_ptr<Command> MakeFixCommand();
 std::unique_ptr<Command> MakeLintCommand();
 std::unique_ptr<Command> MakeLogsCommand();
+std::unique_ptr<Command> MakeSimulateCommand();
 std::unique_ptr<Command> MakeDrainCommand();
 std::unique_ptr<Command> MakeSnapshotCommand();
 

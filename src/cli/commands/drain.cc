@@ -13,10 +13,10 @@
 
 #include "cli/commands/commands.h"
 #include "cli/commands/drain_progress.h"
+#include "cli/io/terminal.h"
 #include "cli/load.h"
 #include "cli/progress.h"
 #include "cli/stop_signal.h"
-#include "cli/terminal.h"
 #include "config/flags_heal.h"
 #include "control/disrupt/manual_drain.h"
 #include "decide/engine.h"

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "cli/io/terminal.h"
 #include "cli/load.h"
-#include "cli/terminal.h"
 #include "live/cluster_mirror.h"
 #include "live/cpu_budget.h"
 

@@ -9,11 +9,11 @@
 
 #include "base/whole_file.h"
 #include "cli/commands/commands.h"
+#include "cli/io/terminal.h"
 #include "cli/load.h"
 #include "cli/paths.h"
 #include "cli/program.h"
 #include "cli/progress.h"
-#include "cli/terminal.h"
 #include "discover/autoscaler.h"
 #include "discover/discover.h"
 #include "discover/karpenter.h"

@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 
 #include "cli/commands/commands.h"
+#include "cli/io/terminal.h"
 #include "cli/paths.h"
 #include "cli/progress.h"
-#include "cli/terminal.h"
 #include "logs/reader.h"
 #include "logs/report/log_summary.h"
 

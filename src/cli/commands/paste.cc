@@ -2,8 +2,8 @@
 
 #include <iostream>
 
+#include "cli/io/terminal.h"
 #include "cli/load.h"
-#include "cli/terminal.h"
 #include "discover/guess.h"
 #include "explain/guess_report.h"
 

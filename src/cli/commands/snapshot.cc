@@ -11,9 +11,9 @@
 
 #include "base/whole_file.h"
 #include "cli/commands/commands.h"
+#include "cli/io/terminal.h"
 #include "cli/load.h"
 #include "cli/progress.h"
-#include "cli/terminal.h"
 #include "decide/engine.h"
 #include "report/text/words.h"
 #include "snapshot/anonymize.h"

@@ -8,10 +8,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cli/catalog_flag.h"
 #include "cli/controller/allocator.h"
 #include "cli/controller/controller_page.h"
 #include "cli/controller/process_identity.h"
+#include "cli/io/catalog_flag.h"
 #include "cli/program.h"
 #include "cli/stop_signal.h"
 #include "control/controller.h"

@@ -5,7 +5,7 @@ target_link_libraries(ebb PRIVATE ${EBB_ALLOCATOR} ebb_cli_run ebb_cli_serve)
 add_executable(kubectl-ebb kubectl_ebb.cc)
 target_link_libraries(kubectl-ebb PRIVATE ${EBB_ALLOCATOR} ebb_cli_serve)
 
-add_executable(ebb-demo EXCLUDE_FROM_ALL demo.cc)
+add_executable(ebb-demo demo.cc)
 target_link_libraries(ebb-demo PRIVATE ebb_cli_simulate)
 
 set_target_properties(ebb kubectl-ebb ebb-demo

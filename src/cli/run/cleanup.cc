@@ -8,8 +8,8 @@
 
 #include <fmt/format.h>
 
+#include "cli/io/terminal.h"
 #include "cli/progress.h"
-#include "cli/terminal.h"
 #include "control/nodes/leftovers.h"
 #include "kube/calls.h"
 #include "kube/detachment.h"

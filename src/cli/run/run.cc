@@ -6,12 +6,12 @@
 
 #include "cli/controller/no_provider.h"
 #include "cli/controller/wiring.h"
+#include "cli/io/terminal.h"
 #include "cli/load.h"
 #include "cli/run/cleanup.h"
 #include "cli/run/provider_choice.h"
 #include "cli/run/run.h"
 #include "cli/run/survey_report.h"
-#include "cli/terminal.h"
 #include "discover/groups/named_groups.h"
 #include "discover/platform.h"
 

@@ -13,10 +13,10 @@
 
 #include "cli/commands/follow.h"
 #include "cli/controller/allocator.h"
+#include "cli/io/terminal.h"
 #include "cli/load.h"
 #include "cli/program.h"
 #include "cli/stop_signal.h"
-#include "cli/terminal.h"
 #include "kube/cluster_api.h"
 #include "kube/event_writer.h"
 #include "live/judge.h"

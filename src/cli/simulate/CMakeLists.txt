@@ -1,1 +1,1 @@
-ebb_library(cli_simulate USES cli control sim sim_report)
+ebb_library(cli_simulate USES cli_io control explain sim sim_report)

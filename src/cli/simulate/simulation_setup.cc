@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 #include "catalog/pricing.h"
-#include "cli/catalog_flag.h"
+#include "cli/io/catalog_flag.h"
 #include "control/controller.h"
 #include "ingest/input/input_files.h"
 #include "ingest/input/read_to_end.h"
@@ -162,38 +162,31 @@ Result<SimulationSetup> SimulationSetup::Read(const Invocation& invocation, cons
     setup.text_ = kDumpScenario;
   }
   setup.input_.now = invocation.now.value_or(sim::kDefaultStart);
-  EBB_LET(settings, SettingsOf(invocation));
+  EBB_LET(settings, config::SettingsFrom(AutoscalerVersion(), invocation.autoscaler_flags));
   setup.catalog_file_ = settings.groups.catalog;
   if (invocation.files.empty()) {
     EBB_LET(types, ReadCatalog(setup.catalog_file_));
     setup.input_.cluster.SetCatalog(std::make_shared<catalog::Catalog>(std::move(types)));
-    return setup;
   }
-  EBB_LET(loaded, LoadWithPods(invocation));
-  // The controller that is simulated leaves those nodes alone.
-  if (loaded.policy.karpenter.predicted) {
-    loaded.provenance.warnings.emplace_back(
-        "Karpenter is not simulated: here its nodes stay, and its NodePools launch none. "
-        "ebb explain predicts it.");
-  }
-  loaded.policy.karpenter.predicted = false;
-  NoteMissingKinds(loaded);
-  setup.input_ = std::move(loaded);
-  for (const NodeGroup& group : setup.input_.cluster.groups()) {
+  return setup;
+}
+
+void SimulationSetup::StartFrom(live::Subject dump) {
+  input_ = std::move(dump);
+  for (const NodeGroup& group : input_.cluster.groups()) {
     if (group.autoscaled && group.nodes.empty() && !group.template_node) {
-      setup.input_.provenance.warnings.push_back(report::DescribeUnknownTemplate(group.name));
+      input_.provenance.warnings.push_back(report::DescribeUnknownTemplate(group.name));
     } else if (group.template_source == TemplateSource::kCatalog) {
-      setup.input_.provenance.warnings.push_back(
+      input_.provenance.warnings.push_back(
           report::DescribeCatalogTemplate(group.name, group.instance_type));
     }
   }
   const auto has_claims = [](const auto& entry) { return !entry.second->claims.empty(); };
-  if (std::ranges::any_of(setup.input_.cluster.pods(), has_claims)) {
-    setup.input_.provenance.warnings.emplace_back(
+  if (std::ranges::any_of(input_.cluster.pods(), has_claims)) {
+    input_.provenance.warnings.emplace_back(
         "Devices are not simulated: here a pod with a resource claim holds its node, and gets no "
         "new one.");
   }
-  return setup;
 }
 
 std::string SimulationSetup::ScenarioText(std::uint64_t seed) const {

@@ -5,7 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "cli/load.h"
+#include "cli/invocation.h"
+#include "config/autoscaler_flags.h"
+#include "live/subject.h"
 #include "sim/play.h"
 
 namespace ebb::cli {
@@ -35,6 +37,8 @@ class SimulationSetup {
   /// `length` replaces the scenario's duration.
   static Result<SimulationSetup> Read(const Invocation& invocation, const TraceFiles& trace,
                                       std::optional<Duration> length);
+  /// Gives the cluster of `-f`, which `Read` does not load.
+  void StartFrom(live::Subject dump);
 
   /// `more_flags` are the autoscaler's, separated by spaces, and win over all others.
   [[nodiscard]] Result<Trial> Prepare(std::uint64_t seed, std::string_view more_flags = {}) const;
@@ -57,7 +61,7 @@ class SimulationSetup {
   std::optional<std::string> text_;
   std::optional<Duration> length_;
   std::vector<config::FlagUse> flags_;
-  Loaded input_;
+  live::Subject input_;
 };
 
 }  // namespace ebb::cli

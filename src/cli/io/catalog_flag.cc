@@ -1,4 +1,4 @@
-#include "cli/catalog_flag.h"
+#include "cli/io/catalog_flag.h"
 
 #include <filesystem>
 

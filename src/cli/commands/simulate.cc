@@ -1,5 +1,3 @@
-#include "cli/simulate/simulate.h"
-
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
@@ -9,12 +7,12 @@
 #include <thread>
 
 #include "base/text.h"
-#include "catalog/pricing.h"
+#include "cli/commands/commands.h"
+#include "cli/io/terminal.h"
+#include "cli/load.h"
 #include "cli/progress.h"
 #include "cli/simulate/simulation_setup.h"
-#include "cli/terminal.h"
-#include "decide/engine.h"
-#include "explain/explanation.h"
+#include "cli/simulate/trial_report.h"
 #include "report/text/words.h"
 #include "sim/report/simulation.h"
 
@@ -77,34 +75,17 @@ std::string ReplayCommand(const Invocation& invocation, std::uint64_t seed,
   return CommandLineOf(invocation, "simulate", std::move(words));
 }
 
-std::vector<report::Caption> CaptionsOf(const SimulationSetup::Trial& trial,
-                                        const std::vector<Cluster>& explained) {
-  std::vector<report::Caption> captions;
-  auto cluster = explained.begin();
-  for (const sim::Scene& scene : trial.scenario.scenes) {
-    if (scene.at > trial.scenario.duration) break;
-    report::Caption& caption = captions.emplace_back(report::Caption{scene.at, scene.text});
-    if (!scene.explain) continue;
-    caption.explain = [&then = *cluster++, &policy = trial.settings.policy,
-                       now = trial.start + scene.at](const report::Style& style,
-                                                     std::ostream& out) {
-      const Plan plan = decide::Engine().Decide({then, policy, History(), now}, decide::kExplain);
-      report::WriteText({then, policy, plan}, style, out);
-    };
+Result<Loaded> LoadDump(const Invocation& invocation) {
+  EBB_LET(loaded, LoadWithPods(invocation));
+  // The controller that is simulated leaves those nodes alone.
+  if (loaded.policy.karpenter.predicted) {
+    loaded.provenance.warnings.emplace_back(
+        "Karpenter is not simulated: here its nodes stay, and its NodePools launch none. "
+        "ebb explain predicts it.");
   }
-  return captions;
-}
-
-report::PriceBasis PriceBasisOf(const SimulationSetup::Trial& trial) {
-  report::PriceBasis basis(trial.dump);
-  const auto add = [&](const NodeGroup& group) {
-    if (!group.template_node || !group.nodes.empty()) return;
-    basis.Add(*group.template_node,
-              catalog::PriceOfNext(trial.dump, group, group.template_node.get()));
-  };
-  std::ranges::for_each(trial.dump.groups(), add);
-  std::ranges::for_each(trial.scenario.groups, add, &sim::GroupScript::group);
-  return basis;
+  loaded.policy.karpenter.predicted = false;
+  NoteMissingKinds(loaded);
+  return loaded;
 }
 
 void Tally(report::SimulatedPolicy run, report::SimulationRuns& runs) {
@@ -174,6 +155,10 @@ class SimulateCommand : public Command {
       return BadInput("--trace and --timeline show one run, and --compare makes several");
     }
     EBB_LET(setup, SimulationSetup::Read(invocation, files_, length_));
+    if (!invocation.files.empty()) {
+      EBB_LET(dump, LoadDump(invocation));
+      setup.StartFrom(std::move(dump));
+    }
     if (print_) {
       std::cout << setup.ScenarioText(seed_);
       return Outcome::kDone;
@@ -193,12 +178,8 @@ class SimulateCommand : public Command {
     }
     std::vector<sim::PlayResult> played = PlayTrials(trials, invocation.threads, trace_);
 
-    report::SimulationReport result{.name = setup.name(),
-                                    .description = trials[0].scenario.description,
-                                    .captions = CaptionsOf(trials[0], played[0].explained),
-                                    .whole_timeline = timeline_,
-                                    .warnings = setup.warnings(),
-                                    .prices = PriceBasisOf(trials[0])};
+    report::SimulationReport result = ReportOn(setup, trials[0], played[0]);
+    result.whole_timeline = timeline_;
     if (!invocation.files.empty()) {
       std::vector<std::string> words = InputArguments(invocation);
       words.emplace_back("--autoscaler-version=ebb");

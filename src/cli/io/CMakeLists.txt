@@ -1,0 +1,1 @@
+ebb_library(cli_io USES ingest report)
