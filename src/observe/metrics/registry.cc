@@ -106,8 +106,8 @@ void MetricFamily::Write(const std::string& name, Duration now, std::string& out
 }
 
 MetricFamily& Registry::FamilyOf(const std::string& name, Type type, std::string_view help,
-                                 std::vector<double> bounds) {
-  return families_.try_emplace(name, type, help, std::move(bounds)).first->second;
+                                 const std::vector<double>& bounds) {
+  return families_.try_emplace(name, type, help, bounds).first->second;
 }
 
 void Registry::Include(const Registry& other) {

@@ -86,8 +86,8 @@ class Registry {
     return FamilyOf(name, Type::kGauge, help);
   }
   MetricFamily& Histogram(const std::string& name, std::string_view help,
-                          std::vector<double> bounds) {
-    return FamilyOf(name, Type::kHistogram, help, std::move(bounds));
+                          const std::vector<double>& bounds) {
+    return FamilyOf(name, Type::kHistogram, help, bounds);
   }
   /// With the quantiles 0.5, 0.9 and 0.99 of the last hour.
   MetricFamily& Summary(const std::string& name, std::string_view help) {
@@ -113,7 +113,7 @@ class Registry {
   using Type = MetricFamily::Type;
 
   MetricFamily& FamilyOf(const std::string& name, Type type, std::string_view help,
-                         std::vector<double> bounds = {});
+                         const std::vector<double>& bounds = {});
 
   std::map<std::string, MetricFamily> families_;
 };
