@@ -34,7 +34,8 @@ Result<> Collector::Collect(Batch& batch) {
   const Cluster& cluster = loaded_.cluster;
   for (const Batch::Entry& entry : batch.entries) {
     const PodPtr* pod = entry.object ? std::get_if<PodPtr>(&*entry.object) : nullptr;
-    if (pod == nullptr) continue;
+    // An empty table need not have a bucket.
+    if (pod == nullptr || cluster.pods().empty()) continue;
     const std::size_t bucket = cluster.pods().bucket((*pod)->key);
     if (const auto first = cluster.pods().begin(bucket); first != cluster.pods().end(bucket)) {
       PrefetchWhole(*first);
