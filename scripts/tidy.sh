@@ -15,3 +15,7 @@ sed -n 's/^ *"file": "\(.*\)",\{0,1\}$/\1/p' "$build/compile_commands.json" |
   grep -v '\.pb\.cc$' | grep -E "${2:-.}" | sort -u |
   xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-19 -p "$commands" --quiet --config-file=.clang-tidy \
     --extra-arg=-Wno-error --extra-arg=-fno-caret-diagnostics
+
+# Only the static programs have these, and this build does not.
+clang-tidy-19 --quiet --config-file=.clang-tidy release/left_out.cc release/static_start.cc \
+  -- -std=c++20 -fno-caret-diagnostics
