@@ -167,7 +167,11 @@ class Searcher {
         });
       }
       if (SameChanges(changes, trial->changes)) break;
-      trial = SameChanges(changes, accepted) ? start : prover_.Try(std::move(changes));
+      if (SameChanges(changes, accepted)) {
+        trial = start;
+      } else {
+        trial = prover_.Try(std::move(changes));
+      }
     }
     return trial->safe ? trial : start;
   }

@@ -364,11 +364,12 @@ class MixBuyer {
           owed += static_cast<double>(waiting) / zones - static_cast<double>(count);
           // The lead has just failed to find the room that it was promised.
           const std::size_t elsewhere = &twins == queue_.back() ? 0 : twins.promised;
-          for (;
-               owed > 1e-9 && count + elsewhere < waiting && room.Fits(twins.sample(), twins.need);
-               --owed, ++count) {
+          while (owed > 1e-9 && count + elsewhere < waiting &&
+                 room.Fits(twins.sample(), twins.need)) {
             room.Take(twins.need);
             basket.promised.push_back(&twins);
+            --owed;
+            ++count;
           }
           break;
         }

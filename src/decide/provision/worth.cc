@@ -22,9 +22,7 @@ double CoresOf(const Resources& resources) {
 
 bool IsGpuResource(const Symbol& name) { return std::ranges::count(known::kGpus, name) > 0; }
 
-const Symbol& DeviceKindOf(const Symbol& driver) {
-  return IsGpuDriver(driver) ? known::kGpus[0] : driver;
-}
+Symbol DeviceKindOf(const Symbol& driver) { return IsGpuDriver(driver) ? known::kGpus[0] : driver; }
 
 bool ComesWithNode(const Pod& pod) { return pod.IsDaemon() || pod.IsMirror(); }
 
