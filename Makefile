@@ -44,7 +44,7 @@ announce = @[ -e $(1) ] || \
 .NOTPARALLEL:
 
 all: configured
-	$(call announce,$(BUILD)/ebb,10)
+	$(call announce,$(BUILD)/ebb,14)
 	@cmake --build $(BUILD) --target ebb
 
 configured:
@@ -54,7 +54,7 @@ configured:
 
 demo:
 	$(packages) build
-	$(call announce,$(BUILD)/demo/ebb-demo,3)
+	$(call announce,$(BUILD)/demo/ebb-demo,4)
 	@$(configure) -B $(BUILD)/demo $(unoptimised) -DEBB_TESTS=OFF
 	@cmake --build $(BUILD)/demo --target ebb-demo
 	@$(BUILD)/demo/ebb-demo
@@ -62,7 +62,7 @@ demo:
 
 test-programs:
 	$(packages) build test
-	$(call announce,$(BUILD)/ebb,15)
+	$(call announce,$(BUILD)/ebb,18)
 	@$(configure) -B $(BUILD) -DEBB_TESTS=ON
 	@cmake --build $(BUILD)
 
@@ -114,7 +114,7 @@ docs: all
 	@$(PYTHON) scripts/write_docs.py $(BUILD)/ebb
 
 installed-files: configured
-	$(call announce,$(BUILD)/ebb,10)
+	$(call announce,$(BUILD)/ebb,14)
 	@cmake --build $(BUILD) --target installed-files
 
 install: installed-files
