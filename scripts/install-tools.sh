@@ -50,7 +50,9 @@ needed_in_ci() {
 
 if [[ ${1:-} == lint ]]; then
   install_from_conda actionlint actionlint actionlint
-  needed_in_ci actionlint
+  # Before version 22, clang-tidy also walks the libraries' headers, and takes twice as long.
+  install_from_conda clang-tidy "clang-tools=22 clang-22" clang-tidy-22
+  needed_in_ci actionlint clang-tidy-22
   exit
 fi
 
