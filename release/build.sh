@@ -12,7 +12,7 @@ if [[ $release == *[[:space:]]* ]]; then
 fi
 
 [[ -f $release/$arch/build.ninja ]] ||
-  echo "Building for $arch. The first time, that takes about seven minutes on two cores."
+  echo "Building for $arch. The first time, that takes about ten minutes on two cores."
 "$root/release/sysroot.py" "$arch" "$release/sysroot-$arch"
 cmake -G Ninja -S "$root" -B "$release/$arch" --log-level=WARNING -DEBB_TESTS=OFF \
   --toolchain "$root/release/cmake/Target.cmake" -DEBB_ARCH="$arch" \
